@@ -1,0 +1,3 @@
+//! The `kwik` command.
+
+fn main() {}

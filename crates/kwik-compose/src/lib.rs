@@ -1,0 +1,1 @@
+//! Combinators that build KWIK learners from smaller ones.

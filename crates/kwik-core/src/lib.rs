@@ -1,0 +1,1 @@
+//! Learners that answer accurately or say that they do not know.

@@ -1,0 +1,1 @@
+//! Sparse Markov decision processes, standard tasks and planners with true error bounds.

@@ -1,0 +1,1 @@
+//! Agents that learn to act in an unknown environment and certify their policy.

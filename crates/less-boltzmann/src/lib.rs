@@ -1,0 +1,1 @@
+//! Reward inference from choices that duplicate options do not mislead.
