@@ -1,0 +1,1 @@
+//! The ENV argument: built-in tasks, tables and child processes.
