@@ -1,0 +1,56 @@
+//! Parameters, and the learners that count a fixed number of samples.
+
+use kwik_core::{Accuracy, Coin, Delta, Epsilon, Learner, Mean, Prediction};
+
+#[test]
+fn parameters_are_checked_when_built_and_when_loaded() {
+    for bad in [0.0, -1.0, f64::NAN, f64::INFINITY] {
+        assert!(Epsilon::new(bad).is_err() && Delta::new(bad).is_err(), "{bad}");
+    }
+    assert!(Delta::new(1.0).is_err());
+    assert!(Delta::new(1e-300).unwrap().split(u64::MAX).is_err());
+    assert!(Delta::new(0.5).unwrap().split(0).is_err());
+    assert!(serde_json::from_str::<Accuracy>(r#"{"epsilon":0.1,"delta":2}"#).is_err());
+    assert!(serde_json::from_str::<Coin>(r#"{"known_after":5,"heads":3,"flips":2}"#).is_err());
+    assert!(serde_json::from_str::<Coin>(r#"{"known_after":0,"heads":0,"flips":0}"#).is_err());
+    let negative_noise = r#"{"known_after":5,"noise":-1,"average":0,"samples":0}"#;
+    assert!(serde_json::from_str::<Mean>(negative_noise).is_err());
+}
+
+#[test]
+fn coin_bounds_are_hoeffdings_and_saturate() {
+    let bound = |epsilon, delta| Coin::new(Accuracy::new(epsilon, delta).unwrap()).bound();
+    assert_eq!(bound(0.1, 0.05), 185);
+    assert_eq!(bound(0.01, 0.05), 18_445);
+    assert_eq!(bound(1e-200, 1e-300), u64::MAX);
+    assert_eq!(bound(1e200, 0.5), 1);
+}
+
+#[test]
+fn a_sample_size_buys_the_epsilon_that_asks_for_it() {
+    let delta = Delta::new(0.05).unwrap();
+    assert!(Coin::known_after(185).unwrap().epsilon_at(delta) <= 0.1);
+    assert!(Coin::known_after(184).unwrap().epsilon_at(delta) > 0.1);
+    assert!(Mean::known_after(30, 1.0).unwrap().epsilon_at(delta) <= 0.5);
+    assert!(Mean::known_after(29, 1.0).unwrap().epsilon_at(delta) > 0.5);
+}
+
+#[test]
+fn a_coin_from_counts_equals_one_that_saw_the_flips_and_stopped() {
+    let blank = Coin::known_after(4).unwrap();
+    let mut coin = blank.clone();
+    for heads in [true, false, false, false, true, true] {
+        coin.observe(&(), &heads).unwrap();
+    }
+    assert_eq!(coin, blank.with_counts(1, 4).unwrap());
+    assert_eq!(coin.predict(&()), Ok(Prediction::Known(0.25)));
+}
+
+#[test]
+fn a_mean_survives_extreme_samples_and_refuses_nan() {
+    let mut mean = Mean::known_after(2, 1.0).unwrap();
+    assert!(mean.observe(&(), &f64::NAN).is_err());
+    mean.observe(&(), &f64::MAX).unwrap();
+    mean.observe(&(), &f64::MIN).unwrap();
+    assert_eq!(mean.predict(&()), Ok(Prediction::Known(0.0)));
+}
