@@ -1,0 +1,206 @@
+//! Checks outcomes and puts them in order.
+
+use std::sync::OnceLock;
+
+use crate::mdp::TERMINAL;
+use crate::{Bounds, Error, MAX_OUTCOMES, Mdp, Outcome, Rescaled, Spec, sum};
+
+/// Sums this near 1 come from arithmetic, and are scaled without comment.
+const ARITHMETIC_ROUNDING: f64 = 1e-9;
+
+/// Collects the outcomes of an [`Mdp`]. The order in which they are added makes no difference.
+#[derive(Debug, Clone)]
+pub struct MdpBuilder {
+    spec: Spec,
+    rounding: f64,
+    pair: Vec<u32>,
+    target: Vec<u32>,
+    probability: Vec<f64>,
+    reward: Vec<f64>,
+}
+
+impl MdpBuilder {
+    pub(crate) fn new(actions_per_state: impl IntoIterator<Item = usize>) -> Result<Self, Error> {
+        Ok(Self {
+            spec: Spec::new(actions_per_state, Bounds::ZERO)?,
+            rounding: ARITHMETIC_ROUNDING,
+            pair: Vec::new(),
+            target: Vec::new(),
+            probability: Vec::new(),
+            reward: Vec::new(),
+        })
+    }
+
+    /// Adds an outcome of `action` in `state`. Outcomes with the same next state stay separate,
+    /// and one with probability 0 is left out.
+    ///
+    /// # Errors
+    /// If a state or the action does not exist, a number is invalid, an outcome that is not
+    /// terminal enters a state without actions, or the table is full.
+    pub fn add(&mut self, state: usize, action: usize, outcome: Outcome) -> Result<(), Error> {
+        let Outcome { next_state, probability, reward, terminal } = outcome;
+        self.spec.check_state(state)?;
+        self.spec.check_state(next_state)?;
+        let pair = self.spec.pair(state, action).ok_or(Error::NoSuchAction { state, action })?;
+        if !(0.0..=1.0 + ARITHMETIC_ROUNDING).contains(&probability) {
+            return Err(Error::Probability { state, action, probability });
+        }
+        if !reward.is_finite() {
+            return Err(Error::Reward { state, action, reward });
+        }
+        if probability == 0.0 {
+            return Ok(());
+        }
+        if !terminal && self.spec.actions(next_state) == 0 {
+            return Err(Error::DeadEnd { state, action, next_state });
+        }
+        if self.pair.len() == MAX_OUTCOMES {
+            return Err(Error::TooManyOutcomes(MAX_OUTCOMES + 1));
+        }
+        self.pair.push(pair as u32);
+        self.target.push(next_state as u32 | if terminal { TERMINAL } else { 0 });
+        self.probability.push(probability);
+        // Adding zero turns -0 into 0, so that equal tables have equal bits.
+        self.reward.push(reward + 0.0);
+        Ok(())
+    }
+
+    /// Sets the start distribution. Without one, every episode starts in state 0.
+    ///
+    /// # Errors
+    /// As [`Spec::with_start`].
+    pub fn start(&mut self, weights: impl IntoIterator<Item = (usize, f64)>) -> Result<(), Error> {
+        self.spec = self.spec.clone().with_start(weights)?;
+        Ok(())
+    }
+
+    /// Accepts probabilities that sum to within `rounding` of 1, in place of the default 1e-9.
+    /// They are scaled to sum to 1, and [`Mdp::rescaled`] says so.
+    ///
+    /// # Errors
+    /// [`Error::Rounding`] unless `0 <= rounding < 1`.
+    pub fn allow_rounding(&mut self, rounding: f64) -> Result<(), Error> {
+        if !(0.0..1.0).contains(&rounding) {
+            return Err(Error::Rounding(rounding));
+        }
+        // The margin lets 0.33 + 0.33 + 0.33 pass at 0.01.
+        self.rounding = rounding + 4.0 * f64::EPSILON;
+        Ok(())
+    }
+
+    /// Finishes the table.
+    ///
+    /// # Errors
+    /// [`Error::ProbabilitySum`] for the first pair whose probabilities do not sum to 1, and
+    /// [`Error::StartWithoutActions`] if the default start has no actions.
+    pub fn build(mut self) -> Result<Mdp, Error> {
+        if self.spec.start().is_none() {
+            self.start([(0, 1.0)])?;
+        }
+        let first_outcome = self.group_by_pair();
+        let (lowest, highest) = extremes(self.reward.iter().copied());
+        let mut mdp = Mdp {
+            mean_reward: Vec::with_capacity(self.spec.pairs()),
+            spec: self.spec,
+            first_outcome,
+            target: self.target,
+            probability: self.probability,
+            reward: self.reward,
+            widest: 0,
+            ending: (1.0, 0.0),
+            rescaled: None,
+            thresholds: OnceLock::new(),
+        };
+        let mut scratch = Vec::new();
+        for state in 0..mdp.spec.states() {
+            for (action, pair) in mdp.spec.pairs_of(state).enumerate() {
+                sort_outcomes(&mut mdp, pair, &mut scratch);
+                let sum = sum::compensated(mdp.probability[mdp.rows(pair)].iter().copied());
+                if sum == 0.0 || (sum - 1.0).abs() > self.rounding {
+                    return Err(Error::ProbabilitySum { state, action, sum });
+                }
+                normalise(&mut mdp, pair, Rescaled { pairs: 1, state, action, sum });
+                summarise(&mut mdp, pair);
+            }
+        }
+        mdp.spec = mdp.spec.with_reward_range(Bounds::new(lowest, highest)?);
+        Ok(mdp)
+    }
+
+    /// A counting sort, one column at a time so that the table is never held twice.
+    fn group_by_pair(&mut self) -> Vec<u32> {
+        let mut places = std::mem::take(&mut self.pair);
+        let mut first_outcome = vec![0_u32; self.spec.pairs() + 1];
+        for &pair in &places {
+            first_outcome[pair as usize + 1] += 1;
+        }
+        for pair in 0..self.spec.pairs() {
+            first_outcome[pair + 1] += first_outcome[pair];
+        }
+        if !places.is_sorted() {
+            let mut free = first_outcome.clone();
+            for place in &mut places {
+                let next = &mut free[*place as usize];
+                *place = *next;
+                *next += 1;
+            }
+            scatter(&mut self.target, &places);
+            scatter(&mut self.probability, &places);
+            scatter(&mut self.reward, &places);
+        }
+        first_outcome
+    }
+}
+
+/// The least and the greatest of some numbers.
+fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
+    numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
+}
+
+fn scatter<T: Copy + Default>(column: &mut Vec<T>, places: &[u32]) {
+    let mut moved = vec![T::default(); column.len()];
+    for (&cell, &place) in column.iter().zip(places) {
+        moved[place as usize] = cell;
+    }
+    *column = moved;
+}
+
+/// One order for a pair's outcomes makes sums and samples independent of how they were added.
+fn sort_outcomes(mdp: &mut Mdp, pair: usize, scratch: &mut Vec<(u32, f64, f64)>) {
+    let rows = mdp.rows(pair);
+    if mdp.target[rows.clone()].is_sorted_by(|a, b| a < b) {
+        return;
+    }
+    scratch.clear();
+    scratch.extend(rows.clone().map(|i| (mdp.target[i], mdp.reward[i], mdp.probability[i])));
+    scratch
+        .sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.total_cmp(&b.2)));
+    for (i, &outcome) in rows.zip(scratch.iter()) {
+        (mdp.target[i], mdp.reward[i], mdp.probability[i]) = outcome;
+    }
+}
+
+fn normalise(mdp: &mut Mdp, pair: usize, this: Rescaled) {
+    if sum::is_one(this.sum) {
+        return;
+    }
+    let rows = mdp.rows(pair);
+    mdp.probability[rows].iter_mut().for_each(|probability| *probability /= this.sum);
+    let distance = |rescaled: Rescaled| (rescaled.sum - 1.0).abs();
+    if distance(this) > ARITHMETIC_ROUNDING {
+        mdp.rescaled = Some(mdp.rescaled.map_or(this, |before| {
+            let furthest = if distance(this) > distance(before) { this } else { before };
+            Rescaled { pairs: before.pairs + 1, ..furthest }
+        }));
+    }
+}
+
+/// Records what the planner needs to know of a pair.
+fn summarise(mdp: &mut Mdp, pair: usize) {
+    let outcomes = || mdp.rows(pair).map(|row| mdp.outcome(row));
+    let mean_reward = sum::compensated(outcomes().map(|o| o.probability * o.reward));
+    let ending = sum::compensated(outcomes().filter(|o| o.terminal).map(|o| o.probability));
+    mdp.mean_reward.push(mean_reward);
+    mdp.ending = (mdp.ending.0.min(ending), mdp.ending.1.max(ending));
+    mdp.widest = mdp.widest.max(mdp.rows(pair).len());
+}

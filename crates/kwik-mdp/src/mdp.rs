@@ -1,0 +1,147 @@
+//! A known task, stored as a sparse table.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::{Error, MdpBuilder, Spec};
+
+/// Set in a stored next state when the transition ends the episode.
+pub(crate) const TERMINAL: u32 = 1 << 31;
+
+/// One thing that an action may lead to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The state reached.
+    pub next_state: usize,
+    /// The chance of this outcome.
+    pub probability: f64,
+    /// The reward received.
+    pub reward: f64,
+    /// Whether the episode ends here, so that the outcome is worth its reward alone.
+    pub terminal: bool,
+}
+
+impl Outcome {
+    /// An outcome after which the episode goes on.
+    pub fn new(next_state: usize, probability: f64, reward: f64) -> Self {
+        Self { next_state, probability, reward, terminal: false }
+    }
+
+    /// The same outcome, ending the episode or not.
+    #[must_use]
+    pub fn with_terminal(self, terminal: bool) -> Self {
+        Self { terminal, ..self }
+    }
+}
+
+/// The pairs whose probabilities were visibly rounded and had to be scaled to sum to 1.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Rescaled {
+    /// How many pairs were more than 1e-9 away from 1.
+    pub pairs: usize,
+    /// The state of the pair that was furthest.
+    pub state: usize,
+    /// Its action.
+    pub action: usize,
+    /// What its probabilities summed to.
+    pub sum: f64,
+}
+
+/// A finite Markov decision process with a start distribution.
+///
+/// It takes 20 bytes an outcome and 12 a pair, and 8 more an outcome once it is simulated.
+///
+/// ```
+/// use kwik_mdp::{Discount, Mdp, Outcome, solve};
+///
+/// // One state: take 1 and stop, or take 0.3 and play again.
+/// let mut table = Mdp::builder([2])?;
+/// table.add(0, 0, Outcome::new(0, 1.0, 1.0).with_terminal(true))?;
+/// table.add(0, 1, Outcome::new(0, 1.0, 0.3))?;
+/// let solution = solve(&table.build()?, Discount::new(0.9)?)?;
+/// assert!((solution.value() - 3.0).abs() <= 1e-6);
+/// # Ok::<(), kwik_mdp::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Mdp {
+    pub(crate) spec: Spec,
+    /// The first outcome of each pair, then the number of outcomes.
+    pub(crate) first_outcome: Vec<u32>,
+    pub(crate) target: Vec<u32>,
+    pub(crate) probability: Vec<f64>,
+    pub(crate) reward: Vec<f64>,
+    /// One entry a pair.
+    pub(crate) mean_reward: Vec<f64>,
+    /// The most outcomes of any pair.
+    pub(crate) widest: usize,
+    /// The least and the greatest chance, over pairs, that the episode ends.
+    pub(crate) ending: (f64, f64),
+    pub(crate) rescaled: Option<Rescaled>,
+    pub(crate) thresholds: OnceLock<crate::simulator::Thresholds>,
+}
+
+impl Mdp {
+    /// Starts a table with one state for each item of `actions_per_state`.
+    ///
+    /// # Errors
+    /// As [`Spec::new`].
+    pub fn builder(
+        actions_per_state: impl IntoIterator<Item = usize>,
+    ) -> Result<MdpBuilder, Error> {
+        MdpBuilder::new(actions_per_state)
+    }
+
+    /// The states and actions, the range of the table's rewards, and the start distribution.
+    #[inline]
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// The outcomes of an action, ordered by next state with terminal ones last; none if there
+    /// is no such pair.
+    pub fn outcomes(&self, state: usize, action: usize) -> impl ExactSizeIterator<Item = Outcome> {
+        let rows = self.spec.pair(state, action).map_or(0..0, |pair| self.rows(pair));
+        rows.map(|row| self.outcome(row))
+    }
+
+    /// The number of outcomes in the whole table.
+    pub fn outcome_count(&self) -> usize {
+        self.target.len()
+    }
+
+    /// What [`MdpBuilder::allow_rounding`] let through, if anything.
+    pub fn rescaled(&self) -> Option<Rescaled> {
+        self.rescaled
+    }
+
+    pub(crate) fn start(&self) -> &[(usize, f64)] {
+        self.spec.start().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn rows(&self, pair: usize) -> Range<usize> {
+        self.first_outcome[pair] as usize..self.first_outcome[pair + 1] as usize
+    }
+
+    #[inline]
+    pub(crate) fn outcome(&self, row: usize) -> Outcome {
+        Outcome {
+            next_state: (self.target[row] & !TERMINAL) as usize,
+            probability: self.probability[row],
+            reward: self.reward[row],
+            terminal: self.target[row] & TERMINAL != 0,
+        }
+    }
+}
+
+impl PartialEq for Mdp {
+    fn eq(&self, other: &Self) -> bool {
+        self.spec == other.spec
+            && self.first_outcome == other.first_outcome
+            && self.target == other.target
+            && self.probability == other.probability
+            && self.reward == other.reward
+    }
+}

@@ -1,0 +1,191 @@
+//! What an environment declares about itself.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Bounds, Error, MAX_OUTCOMES, MAX_STATES, sum};
+
+/// The states, their actions, the reward range and, if known, the start distribution.
+///
+/// State-action pairs are numbered from 0, state by state, so that a flat array can hold one
+/// entry for each. A state may have no actions if only terminal transitions enter it.
+///
+/// ```
+/// use kwik_mdp::{Bounds, Spec};
+///
+/// let spec = Spec::new([2, 3, 0], Bounds::new(0.0, 1.0)?)?.with_start([(0, 3.0), (1, 1.0)])?;
+/// assert_eq!(spec.pair(1, 2), Some(4));
+/// assert_eq!(spec.start(), Some(&[(0, 0.75), (1, 0.25)][..]));
+/// # Ok::<(), kwik_mdp::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Saved", into = "Saved")]
+pub struct Spec {
+    /// The first pair of each state, then the number of pairs.
+    first_pair: Vec<u32>,
+    reward_range: Bounds,
+    start: Option<Vec<(usize, f64)>>,
+}
+
+impl Spec {
+    /// Declares one state for each item of `actions_per_state`, and no start distribution.
+    ///
+    /// # Errors
+    /// [`Error::Empty`], [`Error::TooManyStates`] or [`Error::TooManyPairs`].
+    pub fn new(
+        actions_per_state: impl IntoIterator<Item = usize>,
+        reward_range: Bounds,
+    ) -> Result<Self, Error> {
+        let counts = actions_per_state.into_iter();
+        let at_least = counts.size_hint().0;
+        if at_least > MAX_STATES {
+            return Err(Error::TooManyStates(at_least));
+        }
+        let mut first_pair = Vec::with_capacity(at_least + 1);
+        first_pair.push(0);
+        let mut pairs = 0_usize;
+        for actions in counts {
+            pairs = pairs.saturating_add(actions);
+            if first_pair.len() > MAX_STATES {
+                return Err(Error::TooManyStates(first_pair.len()));
+            }
+            if pairs > MAX_OUTCOMES {
+                return Err(Error::TooManyPairs(pairs));
+            }
+            first_pair.push(pairs as u32);
+        }
+        if pairs == 0 {
+            return Err(Error::Empty);
+        }
+        Ok(Self { first_pair, reward_range, start: None })
+    }
+
+    /// Declares the start distribution from `(state, weight)` items, which it normalises.
+    /// The weights of a state that is listed twice add up.
+    ///
+    /// # Errors
+    /// If a state does not exist, a weight is negative or not finite, all weights are zero, or a
+    /// state with weight has no actions.
+    pub fn with_start(
+        mut self,
+        weights: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Result<Self, Error> {
+        let mut start = Vec::new();
+        for (state, weight) in weights {
+            self.check_start(state, weight)?;
+            start.push((state, weight));
+        }
+        start.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        start.dedup_by(|later, kept| {
+            let same = later.0 == kept.0;
+            if same {
+                kept.1 += later.1;
+            }
+            same
+        });
+        let total = sum::compensated(start.iter().map(|&(_, weight)| weight));
+        if !(total > 0.0 && total.is_finite()) {
+            return Err(Error::StartSum(total));
+        }
+        if !sum::is_one(total) {
+            start.iter_mut().for_each(|(_, weight)| *weight /= total);
+        }
+        start.retain(|&(_, weight)| weight > 0.0);
+        self.start = Some(start);
+        Ok(self)
+    }
+
+    fn check_start(&self, state: usize, weight: f64) -> Result<(), Error> {
+        self.check_state(state)?;
+        if !(weight >= 0.0 && weight.is_finite()) {
+            return Err(Error::StartWeight { state, weight });
+        }
+        if weight > 0.0 && self.actions(state) == 0 {
+            return Err(Error::StartWithoutActions(state));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_state(&self, state: usize) -> Result<(), Error> {
+        let states = self.states();
+        if state < states { Ok(()) } else { Err(Error::NoSuchState { state, states }) }
+    }
+
+    /// Declares another reward range.
+    #[must_use]
+    pub fn with_reward_range(self, reward_range: Bounds) -> Self {
+        Self { reward_range, ..self }
+    }
+
+    /// The number of states.
+    #[inline]
+    pub fn states(&self) -> usize {
+        self.first_pair.len() - 1
+    }
+
+    /// The number of actions of `state`; 0 if there is no such state.
+    #[inline]
+    pub fn actions(&self, state: usize) -> usize {
+        self.pairs_of(state).len()
+    }
+
+    /// The number of state-action pairs.
+    #[inline]
+    pub fn pairs(&self) -> usize {
+        self.first_pair[self.states()] as usize
+    }
+
+    /// The number of a state-action pair, if it exists.
+    #[inline]
+    pub fn pair(&self, state: usize, action: usize) -> Option<usize> {
+        let pairs = self.pairs_of(state);
+        (action < pairs.len()).then(|| pairs.start + action)
+    }
+
+    /// The pairs of `state`, in the order of its actions; empty if there is no such state.
+    #[inline]
+    pub fn pairs_of(&self, state: usize) -> Range<usize> {
+        match self.first_pair.get(state..) {
+            Some(&[first, end, ..]) => first as usize..end as usize,
+            _ => 0..0,
+        }
+    }
+
+    /// The range in which every reward lies.
+    #[inline]
+    pub fn reward_range(&self) -> Bounds {
+        self.reward_range
+    }
+
+    /// The states where an episode may start, in order, each with its probability.
+    pub fn start(&self) -> Option<&[(usize, f64)]> {
+        self.start.as_deref()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    actions: Vec<u32>,
+    reward_range: Bounds,
+    start: Option<Vec<(usize, f64)>>,
+}
+
+impl From<Spec> for Saved {
+    fn from(spec: Spec) -> Self {
+        let actions = spec.first_pair.windows(2).map(|ends| ends[1] - ends[0]).collect();
+        Self { actions, reward_range: spec.reward_range, start: spec.start }
+    }
+}
+
+impl TryFrom<Saved> for Spec {
+    type Error = Error;
+
+    fn try_from(saved: Saved) -> Result<Self, Error> {
+        let spec = Self::new(saved.actions.iter().map(|&n| n as usize), saved.reward_range)?;
+        match saved.start {
+            Some(start) => spec.with_start(start),
+            None => Ok(spec),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Standard tasks for testing exploration and planning.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
+
+use crate::{Error, MAX_OUTCOMES, MAX_STATES, Mdp, MdpBuilder, Outcome};
+
+/// RiverSwim (Strehl and Littman): six states in a row, starting in state 1 or 2.
+///
+/// Action 0 drifts downstream, and pays 5 in state 0. Action 1 swims upstream, mostly in vain,
+/// and pays 10,000 with chance 0.3 in state 5. It never ends.
+pub fn riverswim() -> Mdp {
+    fixed(6, 2, |table| {
+        for state in 0..6 {
+            let downstream = state.max(1) - 1;
+            table.add(
+                state,
+                0,
+                Outcome::new(downstream, 1.0, if state == 0 { 5.0 } else { 0.0 }),
+            )?;
+            let swim: &[_] = match state {
+                0 => &[(0, 0.7, 0.0), (1, 0.3, 0.0)],
+                5 => &[(4, 0.7, 0.0), (5, 0.3, 10_000.0)],
+                _ => &[(downstream, 0.1, 0.0), (state, 0.6, 0.0), (state + 1, 0.3, 0.0)],
+            };
+            for &(next_state, probability, reward) in swim {
+                table.add(state, 1, Outcome::new(next_state, probability, reward))?;
+            }
+        }
+        table.start([(1, 0.5), (2, 0.5)])
+    })
+}
+
+/// SixArms (Strehl and Littman): from a hub, state 0, each of six actions may open a room.
+///
+/// The less likely a room is to open, the more it pays for each step spent in it. It never ends.
+pub fn sixarms() -> Mdp {
+    // The chances of entering and of staying out, and the pay.
+    const ROOMS: [(f64, f64, f64); 6] = [
+        (1.0, 0.0, 50.0),
+        (0.15, 0.85, 133.0),
+        (0.1, 0.9, 300.0),
+        (0.05, 0.95, 800.0),
+        (0.03, 0.97, 1660.0),
+        (0.01, 0.99, 6000.0),
+    ];
+    fixed(7, 6, |table| {
+        for (arm, (opens, stays_shut, pay)) in ROOMS.into_iter().enumerate() {
+            let room = arm + 1;
+            table.add(0, arm, Outcome::new(room, opens, 0.0))?;
+            table.add(0, arm, Outcome::new(0, stays_shut, 0.0))?;
+            for action in 0..6 {
+                let stays = if room == 1 { action != 4 } else { action == arm };
+                let (next_state, reward) = if stays { (room, pay) } else { (0, 0.0) };
+                table.add(room, action, Outcome::new(next_state, 1.0, reward))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Chain: five states in a row, starting in the first.
+///
+/// Action 0 goes forward for nothing, or stays in the last state for 10. Action 1 goes back to
+/// the first state for 2. With chance 0.2 the other action happens. It never ends.
+pub fn chain() -> Mdp {
+    fixed(5, 2, |table| {
+        for state in 0..5 {
+            let (ahead, reward) = if state == 4 { (4, 10.0) } else { (state + 1, 0.0) };
+            for (action, (forward, back)) in [(0.8, 0.2), (0.2, 0.8)].into_iter().enumerate() {
+                table.add(state, action, Outcome::new(ahead, forward, reward))?;
+                table.add(state, action, Outcome::new(0, back, 2.0))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Deep Sea (from bsuite): a descent of `size` steps from the top left of a square.
+///
+/// State `row * size + column` has two actions, one down to the left and one down to the right;
+/// `seed` decides for each cell which is which. Going right costs `0.01 / size`, and in the
+/// bottom right cell it also pays 1. A move from the bottom row ends the episode in that row.
+///
+/// # Errors
+/// If `size` is 0 or passes the limit on states.
+pub fn deepsea(size: usize, seed: u64) -> Result<Mdp, Error> {
+    let states = square(size, 1)?;
+    let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut table = Mdp::builder(std::iter::repeat_n(2, states))?;
+    let last = size - 1;
+    for state in 0..states {
+        let (row, column) = (state / size, state % size);
+        let right = (generator.next_u64() >> 63) as usize;
+        for action in 0..2 {
+            let (next_column, reward) = if action == right {
+                let treasure = if state == states - 1 { 1.0 } else { 0.0 };
+                (last.min(column + 1), treasure - 0.01 / size as f64)
+            } else {
+                (column.saturating_sub(1), 0.0)
+            };
+            let outcome = Outcome::new(last.min(row + 1) * size + next_column, 1.0, reward);
+            table.add(state, action, outcome.with_terminal(row == last))?;
+        }
+    }
+    table.build()
+}
+
+/// A slippery square, from the top left to the bottom right, where the episode ends.
+///
+/// State `row * size + column` has the actions up, right, down and left; the goal has none. A
+/// move succeeds with chance 0.8 and slips to each side with 0.1. Walls stop a move, and every
+/// step costs 1.
+///
+/// # Errors
+/// If `size` is below 2, or passes the limit on states or on outcomes.
+pub fn grid(size: usize) -> Result<Mdp, Error> {
+    let states = square(size, 2)?;
+    let (goal, last) = (states - 1, size - 1);
+    if 12 * goal > MAX_OUTCOMES {
+        return Err(Error::TooManyOutcomes(12 * goal));
+    }
+    let mut table = Mdp::builder((0..states).map(|state| if state == goal { 0 } else { 4 }))?;
+    for state in 0..goal {
+        let (row, column) = (state / size, state % size);
+        let neighbours = [
+            if row > 0 { state - size } else { state },
+            if column < last { state + 1 } else { state },
+            if row < last { state + size } else { state },
+            if column > 0 { state - 1 } else { state },
+        ];
+        for action in 0..4 {
+            for (turn, probability) in [(0, 0.8), (1, 0.1), (3, 0.1)] {
+                let next_state = neighbours[(action + turn) % 4];
+                let outcome = Outcome::new(next_state, probability, -1.0);
+                table.add(state, action, outcome.with_terminal(next_state == goal))?;
+            }
+        }
+    }
+    table.build()
+}
+
+/// The number of cells in a square.
+fn square(size: usize, least: usize) -> Result<usize, Error> {
+    match size.saturating_mul(size) {
+        _ if size < least => Err(Error::TaskSize { size, least }),
+        states if states > MAX_STATES => Err(Error::TooManyStates(states)),
+        states => Ok(states),
+    }
+}
+
+#[expect(clippy::expect_used, reason = "these tables take no input, and tests build each one")]
+fn fixed(states: usize, actions: usize, fill: fn(&mut MdpBuilder) -> Result<(), Error>) -> Mdp {
+    Mdp::builder(std::iter::repeat_n(actions, states))
+        .and_then(|mut table| fill(&mut table).and_then(|()| table.build()))
+        .expect("a built-in table is valid")
+}
