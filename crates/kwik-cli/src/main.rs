@@ -1,14 +1,34 @@
 //! The `kwik` command.
 
+mod child;
 mod commands;
 mod env;
+mod exit;
 mod global;
+mod interrupt;
+mod limits;
+mod output;
+mod print;
+mod table;
+
+use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Learning that knows what it knows
+const EXAMPLES: &str = "\
+Examples:
+  kwik run riverswim --report run.html         Learn a built-in task and chart the run
+  kwik run gym:Taxi-v4 --policy taxi.csv       Learn a Gymnasium environment
+  kwik solve table.csv --gamma 0.99            Plan exactly in your own table
+  kwik learn linear data.csv --weight-bound 10 Predict each row, or say unknown
+  kwik reward fit choices.csv                  Infer the reward behind choices
+  kwik demo paths                              Follow a worked example
+
+`kwik COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 wrong usage.";
+
+/// Learning that knows what it knows: certified policies, KWIK learners and reward inference
 #[derive(Debug, Parser)]
-#[command(name = "kwik", version)]
+#[command(name = "kwik", version, after_help = EXAMPLES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -16,7 +36,19 @@ struct Cli {
     global: global::Global,
 }
 
-fn main() -> anyhow::Result<()> {
-    let cli = Cli::parse();
+fn main() -> ExitCode {
+    exit::conclude(run(&Cli::parse()))
+}
+
+fn run(cli: &Cli) -> anyhow::Result<()> {
+    interrupt::install()?;
+    cli.global.start_threads()?;
     cli.command.execute(&cli.global)
+}
+
+/// Settings for a property test that tries the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -1,11 +1,33 @@
 //! `kwik completions`.
 
+use std::io::Write;
+
+use clap::CommandFactory;
+
 use crate::global::Global;
+use crate::print;
+
+const EXAMPLES: &str = "\
+Examples:
+  kwik completions bash > ~/.local/share/bash-completion/completions/kwik
+  kwik completions zsh > ~/.zfunc/_kwik
+  kwik completions fish > ~/.config/fish/completions/kwik.fish";
 
 /// Print a shell completion script
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// The shell that will read the script
+    shell: clap_complete::Shell,
+}
 
-pub(crate) fn execute(_args: &Args, _global: &Global) -> anyhow::Result<()> {
-    anyhow::bail!("`kwik completions` is not built yet")
+pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
+    // clap_complete panics if a write fails, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut crate::Cli::command(), "kwik", &mut script);
+    if global.json {
+        let (shell, script) = (args.shell.to_string(), String::from_utf8(script)?);
+        return print::json(&serde_json::json!({ "shell": shell, "script": script }));
+    }
+    Ok(print::Stdout.write_all(&script)?)
 }

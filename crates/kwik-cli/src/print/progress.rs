@@ -1,0 +1,49 @@
+//! A progress bar on standard error. It is drawn only on a terminal.
+
+use std::sync::LazyLock;
+
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Threads may share it. Dropping it clears it from the terminal.
+#[derive(Debug)]
+pub(crate) struct Progress(ProgressBar);
+
+impl Progress {
+    /// Counts `unit`s, such as "steps", towards a total if there is one.
+    pub(crate) fn new(unit: &'static str, total: Option<u64>) -> Self {
+        let (bar, template) = match total {
+            Some(total) => (
+                ProgressBar::new(total),
+                "{bar:24} {human_pos}/{human_len} {prefix}, {eta} left  {wide_msg}",
+            ),
+            None => (
+                ProgressBar::no_length(),
+                "{spinner} {human_pos} {prefix} in {elapsed}  {wide_msg}",
+            ),
+        };
+        let bar = BARS.add(bar.with_finish(ProgressFinish::AndClear));
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style);
+        }
+        Self(bar.with_prefix(unit))
+    }
+
+    pub(crate) fn advance(&self, amount: u64) {
+        self.0.inc(amount);
+    }
+
+    pub(crate) fn set(&self, done: u64) {
+        self.0.set_position(done);
+    }
+
+    pub(crate) fn message(&self, text: impl Into<String>) {
+        self.0.set_message(text.into());
+    }
+}
+
+/// Takes the bars off the screen while something else is printed.
+pub(super) fn suspend(print: impl FnOnce()) {
+    BARS.suspend(print);
+}

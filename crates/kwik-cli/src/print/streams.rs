@@ -1,0 +1,91 @@
+//! Standard output and standard error.
+//!
+//! Standard output is buffered unless it is a terminal. A failed write is remembered and reported
+//! by [`finish`], so a command whose reader has gone still writes its files.
+
+use std::fmt::{Arguments, Display};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+
+use anyhow::Context;
+use serde::Serialize;
+
+use super::progress;
+use super::text::escape_controls;
+
+static BUFFER: LazyLock<Mutex<BufWriter<io::Stdout>>> = LazyLock::new(|| {
+    let capacity = if io::stdout().is_terminal() { 0 } else { 1 << 16 };
+    Mutex::new(BufWriter::with_capacity(capacity, io::stdout()))
+});
+static FAILURE: OnceLock<io::ErrorKind> = OnceLock::new();
+
+/// Standard output as a writer, in order with what `say!` prints.
+#[derive(Debug)]
+pub(crate) struct Stdout;
+
+impl Stdout {
+    fn attempt(action: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        if let Some(&kind) = FAILURE.get() {
+            return Err(kind.into());
+        }
+        let mut buffer = BUFFER.lock().unwrap_or_else(PoisonError::into_inner);
+        action(&mut *buffer).inspect_err(|error| _ = FAILURE.set(error.kind()))
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Self::attempt(|out| out.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Self::attempt(|out| out.flush())
+    }
+}
+
+pub(crate) fn line(text: Arguments<'_>) {
+    let text = format!("{text}\n");
+    _ = Stdout.write_all(escape_controls(&text).as_bytes());
+}
+
+/// Prints the one value that `--json` promises.
+pub(crate) fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    let mut text = serde_json::to_vec_pretty(value)?;
+    text.push(b'\n');
+    _ = Stdout.write_all(&text);
+    Ok(())
+}
+
+/// Hands over what is buffered. Call it before waiting for anyone who may be waiting for us.
+pub(crate) fn flush() {
+    _ = Stdout.flush();
+}
+
+/// Whether standard output takes nothing more, as after `| head`.
+pub(crate) fn closed() -> bool {
+    FAILURE.get().is_some()
+}
+
+/// Flushes, and reports any write that failed along the way.
+pub(crate) fn finish() -> anyhow::Result<()> {
+    Stdout.flush().context("cannot write to standard output")
+}
+
+pub(crate) fn note(message: impl Display) {
+    aside("note", &message);
+}
+
+pub(crate) fn warning(message: impl Display) {
+    aside("warning", &message);
+}
+
+pub(crate) fn error(message: impl Display) {
+    aside("error", &message);
+}
+
+fn aside(kind: &str, message: &dyn Display) {
+    flush();
+    let text = format!("{kind}: {message}\n");
+    // There is nowhere left to report a failure of standard error.
+    progress::suspend(|| _ = io::stderr().write_all(escape_controls(&text).as_bytes()));
+}

@@ -1,0 +1,45 @@
+//! What the text of a cell means, numbers apart.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::output::without_formula_guard;
+
+/// One spelling for labels that look alike or that tools rewrite. Labels from flags go through
+/// it too, so that they match those in files.
+#[inline]
+pub(crate) fn label(cell: &str) -> Cow<'_, str> {
+    // pandas writes 3 as 3.0 once a column has had a gap in it.
+    let is_integer = |text: &&str| text.parse::<i64>().is_ok();
+    text(cell.strip_suffix(".0").filter(is_integer).unwrap_or(cell))
+}
+
+/// Text with its accents composed, its no-break spaces plain, and no guard against formulas.
+#[inline]
+pub(super) fn text(cell: &str) -> Cow<'_, str> {
+    let text = without_formula_guard(cell);
+    if text.is_ascii() {
+        return text.into();
+    }
+    text.nfc().map(|character| if character == '\u{a0}' { ' ' } else { character }).collect()
+}
+
+/// How spreadsheets, pandas, R and databases write "no value".
+pub(super) fn is_missing(cell: &str) -> bool {
+    is_one_of(cell, &["", "na", "n/a", "#n/a", "<na>", "nan", "null"])
+}
+
+pub(super) fn boolean(cell: &str) -> Option<bool> {
+    if is_one_of(cell, &["0", "false", "no", "f", "n", "0.0", "0,0"]) {
+        Some(false)
+    } else if is_one_of(cell, &["1", "true", "yes", "t", "y", "1.0", "1,0"]) {
+        Some(true)
+    } else {
+        None
+    }
+}
+
+fn is_one_of(cell: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}

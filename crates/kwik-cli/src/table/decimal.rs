@@ -1,0 +1,86 @@
+//! Numbers under either decimal mark, with or without their thousands set apart.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum DecimalMark {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
+
+impl DecimalMark {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Point => "point",
+            Self::Comma => "comma",
+        }
+    }
+
+    /// The finite number that `cell` is under this mark.
+    #[inline]
+    pub(super) fn parse(self, cell: &str) -> Option<f64> {
+        let plain = if self == Self::Point { cell.parse().ok() } else { None };
+        plain.or_else(|| self.parse_formatted(cell)).filter(|value: &f64| value.is_finite())
+    }
+
+    fn parse_formatted(self, cell: &str) -> Option<f64> {
+        let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (cell, is_percent) = cell.strip_suffix('%').map_or((cell, false), |cell| (cell, true));
+        let unsigned = cell.strip_prefix(['-', '\u{2212}']);
+        let mut plain = String::with_capacity(cell.len() + 3);
+        plain.extend(unsigned.map(|_| '-'));
+        let cell = unsigned.or_else(|| cell.strip_prefix('+')).unwrap_or(cell).trim_end();
+        let (whole, rest) = cell.split_at(cell.find([mark, 'e', 'E']).unwrap_or(cell.len()));
+        let mut groups = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’']);
+        let first = groups.next()?;
+        let leads_groups = (1..=3).contains(&first.len()) && !first.starts_with('0');
+        plain.push_str(first);
+        for group in groups {
+            (leads_groups && group.len() == 3).then(|| plain.push_str(group))?;
+        }
+        if rest.contains(other) || !first.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        plain.extend(rest.chars().map(|character| match character {
+            '\u{2212}' => '-',
+            character if character == mark => '.',
+            character => character,
+        }));
+        // Moving the point in the text keeps 33.3% exactly equal to 0.333.
+        plain.push_str(if is_percent { "e-2" } else { "" });
+        plain.parse().ok()
+    }
+}
+
+/// What a cell is while the file's decimal mark is not known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reading {
+    /// The same under either mark, as 12 is.
+    Either(f64),
+    /// A number under one mark only, as 0,5 is.
+    Only(DecimalMark, f64),
+    /// A different number under each, as 1,234 is.
+    Ambiguous {
+        point: f64,
+        comma: f64,
+    },
+    NotANumber,
+}
+
+#[inline]
+pub(super) fn read(cell: &str) -> Reading {
+    if let Ok(whole) = cell.parse::<i32>() {
+        return Reading::Either(whole.into());
+    }
+    match (DecimalMark::Point.parse(cell), DecimalMark::Comma.parse(cell)) {
+        (Some(point), Some(comma)) if point == comma => Reading::Either(point),
+        (Some(point), Some(comma)) => Reading::Ambiguous { point, comma },
+        (Some(value), None) => Reading::Only(DecimalMark::Point, value),
+        (None, Some(value)) => Reading::Only(DecimalMark::Comma, value),
+        (None, None) => Reading::NotANumber,
+    }
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    read(cell) != Reading::NotANumber
+}

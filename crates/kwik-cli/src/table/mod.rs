@@ -1,0 +1,132 @@
+//! The one reader behind every table that kwik takes.
+//!
+//! It reads files as spreadsheets, pandas and R write them, a row at a time, so it also answers
+//! promptly in a pipe. What it cannot read for certain is an error with the file, line and column.
+
+mod cells;
+mod decimal;
+mod header;
+mod lexer;
+mod roles;
+mod row;
+mod source;
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::path::Path;
+
+use anyhow::anyhow;
+
+pub(crate) use self::cells::label;
+pub(crate) use self::decimal::DecimalMark;
+use self::header::Header;
+pub(crate) use self::header::Name;
+use self::lexer::Record;
+pub(crate) use self::roles::Role;
+pub(crate) use self::row::Row;
+use self::source::Source;
+pub(crate) use self::source::decode;
+use crate::global::Global;
+use crate::{limits, print};
+
+/// A column of the table that gave it out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Column(usize);
+
+pub(crate) struct Table {
+    source: Source,
+    header: Header,
+    record: Record,
+    rows: u64,
+    /// The decimal mark, once `--decimal` or a number has settled it.
+    decimal: Cell<Option<row::Settled>>,
+    /// The columns known to hold numbers. Only those may settle the decimal mark: a label such as
+    /// the grid cell `2,5` says nothing about it.
+    numeric: Vec<Cell<bool>>,
+}
+
+impl Table {
+    /// Opens a file, or standard input for `-`, and finds the header that has the required names.
+    pub(crate) fn open(path: &Path, names: &[Name<'_>], global: &Global) -> anyhow::Result<Self> {
+        Self::new(Source::open(path, global.encoding)?, names, global.decimal)
+    }
+
+    fn new(
+        mut source: Source,
+        names: &[Name<'_>],
+        decimal: Option<DecimalMark>,
+    ) -> anyhow::Result<Self> {
+        let header = Header::find(&mut source, names)?;
+        Ok(Self {
+            numeric: vec![Cell::new(false); header.names.len()],
+            decimal: Cell::new(decimal.map(row::Settled::by_flag)),
+            record: Record::default(),
+            rows: 0,
+            source,
+            header,
+        })
+    }
+
+    /// The file's name, for messages.
+    pub(crate) fn file(&self) -> &str {
+        self.source.name()
+    }
+
+    /// The column for a name given to [`Table::open`], or for any name in the header.
+    pub(crate) fn find(&self, name: &str) -> Option<Column> {
+        self.header.position(name).map(Column)
+    }
+
+    /// As [`Table::find`], with an error that lists the columns there are.
+    pub(crate) fn column(&self, name: &str) -> anyhow::Result<Column> {
+        self.find(name).ok_or_else(|| self.header.lacks(self.file(), &[name]))
+    }
+
+    /// The column's name as the file spells it.
+    pub(crate) fn name(&self, column: Column) -> &str {
+        &self.header.names[column.0]
+    }
+
+    /// How many rows have been read.
+    pub(crate) fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// The next row with data in it. Empty rows, comments and repeats of the header are skipped.
+    pub(crate) fn next_row(&mut self) -> anyhow::Result<Option<Row<'_>>> {
+        while self.source.read(self.header.delimiter, &mut self.record)? {
+            if self.header.is_filler(&self.record) {
+                continue;
+            }
+            self.rows += 1;
+            if self.rows > limits::ROWS.max {
+                return Err(self.line_error(format_args!("the file is over {}", limits::ROWS)));
+            }
+            self.header.check(&self.record, self.rows).map_err(|fault| self.line_error(fault))?;
+            return Ok(Some(Row::new(self)));
+        }
+        Ok(None)
+    }
+
+    /// Visits the rows that have arrived but are not read yet, while `visit` says to go on.
+    fn look_ahead(&self, mut visit: impl FnMut(&Record) -> bool) {
+        self.source.look_ahead(self.header.delimiter, |record| {
+            self.header.is_filler(record) || visit(record)
+        });
+    }
+
+    fn line_error(&self, message: impl Display) -> anyhow::Error {
+        anyhow!("{}, line {}: {message}", self.file(), self.record.line)
+    }
+
+    /// "column `reward`", or "column 3" if it has no name.
+    fn describe(&self, column: Column) -> String {
+        match self.name(column) {
+            "" => format!("column {}", column.0 + 1),
+            name => format!("column `{}`", print::safe(name)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

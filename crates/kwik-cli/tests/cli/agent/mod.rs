@@ -1,0 +1,1 @@
+//! `kwik run` and `kwik certify`.

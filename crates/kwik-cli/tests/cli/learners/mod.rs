@@ -1,0 +1,1 @@
+//! `kwik learn` and the demos of the learners.

@@ -1,0 +1,1 @@
+//! `kwik solve`, `kwik export` and the kinds of environment.

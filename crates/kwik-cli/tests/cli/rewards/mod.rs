@@ -1,0 +1,1 @@
+//! `kwik reward` and the demos of the choice models.

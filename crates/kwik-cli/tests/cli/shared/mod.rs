@@ -1,0 +1,3 @@
+//! What every command has in common.
+
+mod command_line;
