@@ -1,6 +1,6 @@
 //! Range checks, each written so that NaN fails it.
 
-use crate::Error;
+use crate::{Epsilon, Error};
 
 pub(crate) fn require(
     holds: bool,
@@ -25,4 +25,37 @@ pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<f64, Error>
 
 pub(crate) fn at_least_one(name: &'static str, count: u64) -> Result<u64, Error> {
     require(count >= 1, name, count as f64, "at least 1").map(|_| count)
+}
+
+pub(crate) fn dimensions(count: usize) -> Result<usize, Error> {
+    let valid = (1..=4096).contains(&count);
+    require(valid, "the number of dimensions", count as f64, "from 1 to 4096").map(|_| count)
+}
+
+/// A bound on a norm, kept where products of a few such numbers neither overflow nor underflow.
+pub(crate) fn scale(name: &'static str, value: f64) -> Result<f64, Error> {
+    require((1e-30..=1e30).contains(&value), name, value, "from 1e-30 to 1e30")
+}
+
+pub(crate) fn point(input: &[f64], dimensions: usize) -> Result<(), Error> {
+    if input.len() != dimensions {
+        return Err(Error::WrongLength { expected: dimensions, found: input.len() });
+    }
+    input.iter().try_for_each(|&value| finite("an input", value).map(drop))
+}
+
+pub(crate) fn attainable(
+    holds: bool,
+    epsilon: Epsilon,
+    requirement: &'static str,
+) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Unattainable { epsilon: epsilon.get(), requirement }) }
+}
+
+pub(crate) fn label_error(value: f64) -> Result<f64, Error> {
+    require((0.0..=1e30).contains(&value), "the label error", value, "from 0 to 1e30")
+}
+
+pub(crate) fn above_label_error(epsilon: Epsilon, label_error: f64) -> Result<(), Error> {
+    attainable(epsilon.get() > label_error, epsilon, "above the error and rounding of a label")
 }

@@ -28,6 +28,33 @@ pub enum Error {
         /// How many were declared.
         limit: u64,
     },
+    /// An input or observation has the wrong number of entries.
+    #[error("expected {expected} values, not {found}")]
+    WrongLength {
+        /// The entries that the learner was built for.
+        expected: usize,
+        /// The entries given.
+        found: usize,
+    },
+    /// An input is outside the region that the learner was built for.
+    #[error("the input has size {size:?}, above the bound of {bound:?}")]
+    InputTooLarge {
+        /// The input's size, as the learner measures it.
+        size: f64,
+        /// The largest size allowed.
+        bound: f64,
+    },
+    /// The learner cannot promise so small an error under these assumptions.
+    #[error("epsilon {epsilon:?} is too small: it must be {requirement}")]
+    Unattainable {
+        /// The error asked for.
+        epsilon: f64,
+        /// What it has to be.
+        requirement: &'static str,
+    },
+    /// A learner or adapter of the caller's own refuses an input or observation.
+    #[error("{0}")]
+    Refused(String),
     /// No target in the learner's class explains the data.
     #[error(transparent)]
     Contradiction(#[from] Contradiction),
@@ -40,4 +67,23 @@ pub enum Contradiction {
     /// Every candidate has disagreed with some observation.
     #[error("no hypothesis agrees with all the observations")]
     NoHypothesisLeft,
+    /// One input was observed with two different values.
+    #[error("the same input was seen before with another label")]
+    ChangedLabel,
+    /// An observation is outside the range that the assumptions and earlier ones leave.
+    #[error("the label is {observed:?}, but only {lower:?} to {upper:?} was possible")]
+    Impossible {
+        /// The observation.
+        observed: f64,
+        /// The least it could have been.
+        lower: f64,
+        /// The most it could have been.
+        upper: f64,
+    },
+    /// Each observation is possible, but no target within the stated bounds gives them all.
+    #[error("no target within the stated bounds fits all the observations")]
+    NoFit,
+    /// Every class of a union has been ruled out.
+    #[error("every class in the union has been ruled out")]
+    NoClassLeft,
 }

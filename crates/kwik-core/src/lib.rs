@@ -1,17 +1,74 @@
 //! Learners that answer accurately or say that they do not know.
+//!
+//! In the KWIK ("knows what it knows") protocol of Li, Littman and Walsh, a [`Learner`] meets
+//! inputs chosen by an adversary. It must answer within `epsilon` of the target or say
+//! [`Prediction::Unknown`], and only then does it get an observation. Its
+//! [`bound`](Learner::bound) limits how often that happens.
+//!
+//! ```
+//! use kwik_core::{Epsilon, Learner, Linear, LinearClass, Prediction};
+//!
+//! let class = LinearClass::new(2, 10.0, 10.0)?;
+//! let mut learner = Linear::new(class, Epsilon::new(1e-6)?, 0.0)?;
+//! let mut observations = 0;
+//! for step in 0..1000 {
+//!     let input = [f64::from(step).sin(), 1.0];
+//!     let truth = 3.0 * input[0] - 2.0;
+//!     match learner.predict(&input)? {
+//!         Prediction::Known(answer) => assert!((answer - truth).abs() <= 1e-6),
+//!         Prediction::Unknown => {
+//!             learner.observe(&input, &truth)?;
+//!             observations += 1;
+//!         }
+//!     }
+//! }
+//! assert_eq!(observations, 2);
+//! # Ok::<(), kwik_core::Error>(())
+//! ```
+//!
+//! | target | observations | learner |
+//! |---|---|---|
+//! | any function on finitely many inputs | exact | [`Memorize`] |
+//! | one of finitely many hypotheses | exact | [`Enumeration`] |
+//! | near one of finitely many hypotheses | exact | [`MisspecifiedEnumeration`] |
+//! | linear | exact, or with a bounded error | [`Linear`] |
+//! | linear | noisy | [`NoisyLinear`] |
+//! | nearly linear | exact or noisy | [`MisspecifiedLinear`] |
+//! | the distance to an unknown point | exact, or with a bounded error | [`Distance`] |
+//! | of bounded slope | exact, or with a bounded error | [`Lipschitz`] |
+//! | a probability | flips | [`Coin`], [`EarlyCoin`] |
+//! | a distribution | rolls | [`Dice`] |
+//! | an expected value | noisy | [`Mean`] |
+//!
+//! [`audit`] checks any learner against its promise. The `kwik-compose` crate builds larger
+//! learners from these, and saves any of them.
 
 mod accuracy;
+pub mod audit;
 mod check;
 mod coin;
+mod dice;
 mod error;
+mod finite;
 mod hoeffding;
 mod interval;
 mod learner;
+mod linear;
+mod lipschitz;
 mod mean;
+mod vector;
 
 pub use accuracy::{Accuracy, Delta, Epsilon};
-pub use coin::Coin;
+pub use coin::{Coin, EarlyCoin, coin_interval};
+pub use dice::Dice;
 pub use error::{Contradiction, Error};
-pub use interval::{Interval, coin_interval};
+pub use finite::{Enumeration, Memorize, MisspecifiedEnumeration};
+pub use interval::Interval;
 pub use learner::{Learner, Prediction};
+pub use linear::{Distance, Linear, LinearClass, MisspecifiedLinear, NoisyLinear};
+pub use lipschitz::Lipschitz;
 pub use mean::Mean;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

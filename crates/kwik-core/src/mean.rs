@@ -68,6 +68,13 @@ impl Mean {
         Ok(Self { average: if samples == 0 { 0.0 } else { average }, samples, ..*self })
     }
 
+    /// The average of the samples counted, or 0 if there are none. It carries no promise until the
+    /// learner knows.
+    #[inline]
+    pub fn average(&self) -> f64 {
+        self.average
+    }
+
     /// The samples counted.
     #[inline]
     pub fn samples(&self) -> u64 {

@@ -1,3 +1,4 @@
 //! Tests through the public API.
+#![cfg(test)]
 
 mod partition;

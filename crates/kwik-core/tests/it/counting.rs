@@ -1,6 +1,10 @@
 //! Parameters, and the learners that count a fixed number of samples.
 
-use kwik_core::{Accuracy, Coin, Delta, Epsilon, Learner, Mean, Prediction};
+use kwik_core::audit::{Audit, Target};
+use kwik_core::{Accuracy, Coin, Delta, Dice, Epsilon, Learner, Mean, Prediction};
+use rand::RngExt;
+
+use crate::support::{accuracy, normal, passed};
 
 #[test]
 fn parameters_are_checked_when_built_and_when_loaded() {
@@ -53,4 +57,83 @@ fn a_mean_survives_extreme_samples_and_refuses_nan() {
     mean.observe(&(), &f64::MAX).unwrap();
     mean.observe(&(), &f64::MIN).unwrap();
     assert_eq!(mean.predict(&()), Ok(Prediction::Known(0.0)));
+}
+
+#[test]
+fn dice_bounds_take_the_better_inequality() {
+    let bound = |faces| Dice::new(accuracy(), faces).unwrap().bound();
+    assert_eq!((bound(2), bound(6)), (738, 1425));
+    assert_eq!(
+        bound(5000),
+        (100.0 * (4999f64.sqrt() + (2.0 * 20f64.ln()).sqrt()).powi(2)).ceil() as u64
+    );
+    assert!(Dice::new(accuracy(), 1).is_err());
+    assert!(Dice::new(accuracy(), 6).unwrap().observe(&(), &6).is_err());
+}
+
+#[test]
+fn coin_mean_and_dice_pass_the_audit() {
+    let audit = Audit::new(accuracy()).runs(1000).answers(1);
+    let report = passed(audit.run(|_| {
+        let target = Target::real(|_| (), |()| 0.5, |bias, random| random.random_bool(bias));
+        Ok((Coin::new(accuracy()), target))
+    }));
+    assert_eq!(report.most_unknown, 185);
+    passed(audit.run(|_| {
+        let target = Target::real(|_| (), |()| -40.0, |mean, random| mean + 0.7 * normal(random));
+        Ok((Mean::new(accuracy(), 0.7)?, target))
+    }));
+    for faces in [2, 6, 20] {
+        passed(audit.run(|_| {
+            let error = move |(): &(), shares: &Vec<f64>| {
+                shares.iter().map(|share| (share - 1.0 / faces as f64).abs()).sum()
+            };
+            let target =
+                Target::new(|_| (), move |(), random| random.random_range(0..faces), error);
+            Ok((Dice::new(accuracy(), faces)?, target))
+        }));
+    }
+}
+
+#[test]
+fn accurate_coins_do_not_make_an_accurate_row() {
+    let report = Audit::new(accuracy()).runs(50).answers(1).run(|_| {
+        let target = Target::new(
+            |_| (),
+            |(), random| random.random_range(0..50),
+            |(), shares: &Vec<f64>| shares.iter().map(|share| (share - 0.02).abs()).sum(),
+        );
+        Ok((CoinPerFace(vec![Coin::new(accuracy()); 50]), target))
+    });
+    let report = report.unwrap();
+    assert_eq!(report.failed_runs, 50);
+    assert!(report.worst_error > 0.41, "{report}");
+}
+
+struct CoinPerFace(Vec<Coin>);
+
+impl Learner for CoinPerFace {
+    type Input = ();
+    type Output = Vec<f64>;
+    type Observation = usize;
+
+    fn predict(&self, (): &()) -> Result<Prediction<Vec<f64>>, kwik_core::Error> {
+        Ok(self
+            .0
+            .iter()
+            .map(|coin| coin.predict(&()).unwrap().known())
+            .collect::<Option<_>>()
+            .into())
+    }
+
+    fn observe(&mut self, (): &(), rolled: &usize) -> Result<(), kwik_core::Error> {
+        self.0
+            .iter_mut()
+            .zip(0..)
+            .try_for_each(|(coin, face)| coin.observe(&(), &(face == *rolled)))
+    }
+
+    fn bound(&self) -> u64 {
+        self.0[0].bound()
+    }
 }

@@ -1,4 +1,12 @@
 //! Tests through the public API.
+#![cfg(test)]
 
+mod audit;
 mod counting;
+mod early_coin;
+mod finite;
 mod interval;
+mod linear;
+mod lipschitz;
+mod noisy_linear;
+mod support;

@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::FLIP_NOISE;
 use crate::{Accuracy, Delta, Error, Learner, Prediction, check, hoeffding};
-
-/// A flip lies in `[0, 1]`, so it is sub-Gaussian with half that width.
-const FLIP_NOISE: f64 = 0.5;
 
 /// Learns the chance of heads from a fixed number of flips.
 ///
@@ -13,6 +11,8 @@ const FLIP_NOISE: f64 = 0.5;
 /// - **Promises** an answer within `epsilon` with probability `1 - delta`, by Hoeffding's
 ///   inequality.
 /// - **Bound:** `ceil(ln(2 / delta) / (2 epsilon²))`. Once it knows, it ignores further flips.
+///
+/// [`EarlyCoin`](crate::EarlyCoin) keeps the same promise with fewer flips.
 ///
 /// ```
 /// use kwik_core::{Accuracy, Coin, Learner, Prediction};

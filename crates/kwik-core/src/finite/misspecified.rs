@@ -1,0 +1,99 @@
+//! A target near one of finitely many hypotheses.
+
+use std::sync::Arc;
+
+use super::survivors::Survivors;
+use crate::{Epsilon, Error, Interval, Learner, Prediction, check};
+
+/// Learns a target that is outside a finite class but near it (Szita and Szepesvári, 2011).
+///
+/// - **Assumes** that some hypothesis is within `misspecification` of the target at every input,
+///   and that observations are exact. For noisy ones see `kwik_compose::NoisyUnion`.
+/// - **Promises** answers within `epsilon`, always, up to rounding in the last digits. `epsilon`
+///   must be at least twice the misspecification, and no learner can do better.
+/// - **Bound:** the number of hypotheses less one. It abstains only when they are too far apart
+///   for all to be near the observation.
+///
+/// ```
+/// use kwik_core::{Epsilon, Learner, MisspecifiedEnumeration, Prediction};
+///
+/// let slope = |slope: &f64, x: &f64| slope * x;
+/// let mut learner = MisspecifiedEnumeration::new([1.0, 2.0, 3.0], slope, Epsilon::new(0.2)?, 0.1)?;
+/// assert_eq!(learner.predict(&1.0)?, Prediction::Unknown);
+/// learner.observe(&1.0, &2.07)?;
+/// assert_eq!(learner.predict(&10.0)?, Prediction::Known(20.0));
+/// # Ok::<(), kwik_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct MisspecifiedEnumeration<H, X: ?Sized> {
+    survivors: Survivors<H, X, f64>,
+    epsilon: f64,
+    misspecification: f64,
+}
+
+impl<H, X: ?Sized> MisspecifiedEnumeration<H, X> {
+    /// A learner over `hypotheses`, where `evaluate` gives a hypothesis's output at an input.
+    ///
+    /// # Errors
+    /// There are no hypotheses, or `misspecification` is negative or above half of `epsilon`.
+    pub fn new(
+        hypotheses: impl IntoIterator<Item = H>,
+        evaluate: impl Fn(&H, &X) -> f64 + Send + Sync + 'static,
+        epsilon: Epsilon,
+        misspecification: f64,
+    ) -> Result<Self, Error> {
+        check::non_negative("the misspecification", misspecification)?;
+        let roomy = epsilon.get() >= 2.0 * misspecification;
+        check::attainable(roomy, epsilon, "at least twice the misspecification")?;
+        let survivors = Survivors::new(hypotheses.into_iter().collect(), Arc::new(evaluate))?;
+        Ok(Self { survivors, epsilon: epsilon.get(), misspecification })
+    }
+
+    /// The hypotheses not yet ruled out, in their first order.
+    pub fn survivors(&self) -> &[H] {
+        self.survivors.hypotheses()
+    }
+
+    /// Allows for rounding, so that 0.3 counts as within 0.1 of 0.4.
+    fn slack(&self, output: f64) -> f64 {
+        2.0 * f64::EPSILON * (output.abs() + self.misspecification)
+    }
+}
+
+impl<H: Clone, X: ?Sized> Clone for MisspecifiedEnumeration<H, X> {
+    fn clone(&self) -> Self {
+        Self { survivors: self.survivors.clone(), ..*self }
+    }
+}
+
+impl<H, X: ?Sized> Learner for MisspecifiedEnumeration<H, X> {
+    type Input = X;
+    type Output = f64;
+    type Observation = f64;
+
+    fn predict(&self, input: &X) -> Result<Prediction<f64>, Error> {
+        let mut span = Interval { lower: f64::INFINITY, upper: f64::NEG_INFINITY };
+        for output in self.survivors.outputs(input) {
+            check::finite("a hypothesis's output", output)?;
+            span = Interval { lower: span.lower.min(output), upper: span.upper.max(output) };
+        }
+        // More slack than `observe` allows, so that an abstention always rules one out.
+        let slack = 2.0 * self.slack(span.lower.abs().max(span.upper.abs()));
+        let narrow = span.width() / 2.0 <= self.epsilon - self.misspecification + slack;
+        Ok(narrow.then(|| span.midpoint()).into())
+    }
+
+    fn observe(&mut self, input: &X, &label: &f64) -> Result<(), Error> {
+        let reach = self.misspecification + self.slack(check::finite("an observation", label)?);
+        let near = |output: f64| (output - label).abs() <= reach;
+        if self.predict(input)?.is_known() {
+            self.survivors.require_any(input, near)
+        } else {
+            self.survivors.keep(input, near)
+        }
+    }
+
+    fn bound(&self) -> u64 {
+        self.survivors.bound()
+    }
+}

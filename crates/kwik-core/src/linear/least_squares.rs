@@ -1,0 +1,69 @@
+//! Writing an input as a short combination of earlier ones.
+
+use crate::vector::{dot, norm, subtract};
+
+/// Finds the `a` that minimises `|x - sum a_t x_t|² + ridge² |a|²`.
+///
+/// It keeps the QR factors of the inputs stacked on `ridge` times the identity, and grows them a
+/// column at a time. The normal equations would square a condition number that reaches 1e14.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct LeastSquares {
+    ridge: f64,
+    /// Column `t` of Q, without the zeros below its ridge entry.
+    basis: Vec<Vec<f64>>,
+    /// Column `t` of R, down to the diagonal.
+    triangle: Vec<Vec<f64>>,
+}
+
+impl LeastSquares {
+    pub(super) fn new(ridge: f64) -> Self {
+        Self { ridge, basis: Vec::new(), triangle: Vec::new() }
+    }
+
+    pub(super) fn push(&mut self, input: &[f64]) {
+        let mut column = input.to_vec();
+        column.resize(input.len() + self.basis.len(), 0.0);
+        column.push(self.ridge);
+        let mut weights = vec![0.0; self.basis.len()];
+        // A second pass of Gram-Schmidt restores the orthogonality that cancellation loses.
+        for _ in 0..2 {
+            for (direction, weight) in self.basis.iter().zip(&mut weights) {
+                let along = dot(direction, &column);
+                subtract(&mut column, along, direction);
+                *weight += along;
+            }
+        }
+        let length = norm(&column);
+        column.iter_mut().for_each(|entry| *entry /= length);
+        weights.push(length);
+        self.basis.push(column);
+        self.triangle.push(weights);
+    }
+
+    pub(super) fn pop(&mut self) {
+        self.basis.pop();
+        self.triangle.pop();
+    }
+
+    pub(super) fn coefficients(&self, input: &[f64]) -> Vec<f64> {
+        self.back_substitute(self.basis.iter().map(|direction| dot(direction, input)).collect())
+    }
+
+    /// The combination of inputs that gives the ridge regression weights for `labels`.
+    pub(super) fn dual(&self, labels: &[f64]) -> Vec<f64> {
+        let mut solved = Vec::with_capacity(labels.len());
+        for (column, label) in self.triangle.iter().zip(labels) {
+            solved.push((label - dot(column, &solved)) / column[solved.len()]);
+        }
+        self.back_substitute(solved)
+    }
+
+    fn back_substitute(&self, mut values: Vec<f64>) -> Vec<f64> {
+        for (t, column) in self.triangle.iter().enumerate().rev() {
+            values[t] /= column[t];
+            let value = values[t];
+            subtract(&mut values[..t], value, column);
+        }
+        values
+    }
+}
