@@ -1,4 +1,9 @@
 //! Tests through the public API.
 #![cfg(test)]
 
+mod nested;
+mod noisy_union;
 mod partition;
+mod paths;
+mod support;
+mod union;

@@ -1,7 +1,11 @@
 //! Input-partition.
 
-use kwik_compose::{Error, InputPartition};
-use kwik_core::{Accuracy, Coin, Learner, Prediction};
+use kwik_compose::{Compose, Error, InputPartition, OpenPartition};
+use kwik_core::audit::{Audit, Target, Verdict};
+use kwik_core::{Accuracy, Coin, Learner, Memorize, Prediction};
+use rand::RngExt;
+
+use crate::support::{accuracy, flip, passed};
 
 fn coins(parts: u64) -> InputPartition<u32, Coin> {
     InputPartition::new(parts, Accuracy::new(0.1, 0.05).unwrap(), |each| Ok(Coin::new(each)))
@@ -38,4 +42,44 @@ fn a_saved_partition_is_checked_when_loaded() {
     assert!(load(&saved).unwrap().children().eq(partition.children()));
     assert!(load(&saved.replace(r#""parts":2"#, r#""parts":1"#)).is_err());
     assert!(load(&saved.replace("[3,", "[7,")).is_err());
+}
+
+fn fair_coins(parts: u32) -> Target<'static, (u32, ()), f64, bool> {
+    Target::real(move |random| (random.random_range(0..parts), ()), |_| 0.5, flip)
+}
+
+#[test]
+fn it_passes_the_audit_only_because_delta_is_split() {
+    let audit = Audit::new(accuracy()).runs(100).answers(300);
+    let report = passed(audit.run(|_| Ok((coins(60), fair_coins(60)))));
+    assert_eq!(report.most_unknown, report.bound);
+    let unsplit = InputPartition::from_blank(60, Coin::new(accuracy())).unwrap();
+    let report = audit.run(|_| Ok((unsplit.clone(), fair_coins(60)))).unwrap();
+    assert_eq!(report.verdict, Verdict::Inaccurate);
+}
+
+#[test]
+fn an_open_partition_passes_the_audit_and_bounds_the_parts_seen() {
+    let blank = OpenPartition::new(accuracy(), |each| Ok(Coin::new(each))).unwrap();
+    let audit = Audit::new(accuracy()).runs(100).answers(300);
+    let report = passed(audit.run(|_| Ok((blank.clone(), fair_coins(60)))));
+
+    let mut partition = blank;
+    (0..60).for_each(|key| partition.observe(&(key, ()), &true).unwrap());
+    let flips = |j: f64| (f64::ln(2.0 * j * (j + 1.0) / 0.05) / 0.02).ceil() as u64;
+    assert_eq!(partition.bound_so_far(), (1..=60).map(f64::from).map(flips).sum::<u64>());
+    assert_eq!(partition.bound_so_far(), report.most_unknown);
+}
+
+#[test]
+fn parts_may_have_children_of_different_classes() {
+    let coin = Coin::known_after(2).unwrap().map_input(|_: &u8| ()).map_observation(|&y| y == 1.0);
+    let mut partition = InputPartition::from_blank(3, coin).unwrap();
+    partition.insert("table", Memorize::new(10).unwrap().boxed()).unwrap();
+    for (input, label) in [(("table", 4), 0.3), (("coin", 4), 1.0), (("coin", 5), 0.0)] {
+        partition.observe(&input, &label).unwrap();
+    }
+    assert_eq!(partition.predict(&("table", 4)), Ok(Prediction::Known(0.3)));
+    assert_eq!(partition.predict(&("coin", 9)), Ok(Prediction::Known(0.5)));
+    assert_eq!(partition.bound(), 14);
 }

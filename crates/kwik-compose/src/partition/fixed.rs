@@ -6,8 +6,8 @@ use std::hash::Hash;
 use kwik_core::{Accuracy, Error, Learner, Prediction};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::parts::Parts;
 use crate::children::{require_some, total_bound};
-use crate::parts::Parts;
 
 /// Learns a separate target on each of a known number of disjoint parts of the inputs.
 ///

@@ -1,0 +1,124 @@
+//! Giving learners the same inputs, answers and observations, so that they can be combined.
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+
+use kwik_core::{Error, Learner, Prediction};
+
+use crate::Boxed;
+
+/// Adapters for every learner that can be cloned and shared between threads.
+///
+/// None changes the bound. The promise carries over to the target as seen through the adapter.
+///
+/// ```
+/// use kwik_compose::{Boxed, Compose};
+/// use kwik_core::{Accuracy, Coin, Learner, LinearClass, NoisyLinear};
+///
+/// // A chance that is constant, and one that is linear in x, as learners of one type.
+/// let accuracy = Accuracy::new(0.1, 0.05)?;
+/// let learners: [Boxed<f64, f64>; 2] = [
+///     Coin::new(accuracy).map_input(|_| ()).map_observation(|&flip| flip == 1.0),
+///     NoisyLinear::new(LinearClass::new(2, 1.0, 2.0)?, accuracy, 0.5)?.map_input(|&x| [x, 1.0]),
+/// ];
+/// assert_eq!(learners[0].bound(), 185);
+/// # Ok::<(), kwik_core::Error>(())
+/// ```
+pub trait Compose: Learner + Clone + Send + Sync + 'static {
+    /// Hides the learner's type.
+    fn boxed(self) -> Boxed<Self::Input, Self::Output, Self::Observation> {
+        Boxed::new(self)
+    }
+
+    /// Takes inputs of another type, which `convert` turns into this learner's.
+    fn map_input<X: ?Sized + 'static, I: Borrow<Self::Input> + 'static>(
+        self,
+        convert: impl Fn(&X) -> I + Send + Sync + 'static,
+    ) -> Boxed<X, Self::Output, Self::Observation> {
+        self.try_map_input(move |input| Ok(convert(input)))
+    }
+
+    /// As [`map_input`](Self::map_input), where `convert` may refuse an input.
+    fn try_map_input<X: ?Sized + 'static, I: Borrow<Self::Input> + 'static>(
+        self,
+        convert: impl Fn(&X) -> Result<I, Error> + Send + Sync + 'static,
+    ) -> Boxed<X, Self::Output, Self::Observation> {
+        let convert = Arc::new(convert);
+        let for_observe = Arc::clone(&convert);
+        adapted(
+            self,
+            move |inner, input| inner.predict(convert(input)?.borrow()),
+            move |inner, input, seen| inner.observe(for_observe(input)?.borrow(), seen),
+        )
+    }
+
+    /// Passes each answer through `convert`.
+    fn map_output<Y: 'static>(
+        self,
+        convert: impl Fn(Self::Output) -> Y + Send + Sync + 'static,
+    ) -> Boxed<Self::Input, Y, Self::Observation> {
+        adapted(self, move |inner, input| Ok(inner.predict(input)?.map(&convert)), Self::observe)
+    }
+
+    /// Takes observations of another type, which `convert` turns into this learner's.
+    fn map_observation<Z: 'static>(
+        self,
+        convert: impl Fn(&Z) -> Self::Observation + Send + Sync + 'static,
+    ) -> Boxed<Self::Input, Self::Output, Z> {
+        self.try_map_observation(move |seen| Ok(convert(seen)))
+    }
+
+    /// As [`map_observation`](Self::map_observation), where `convert` may refuse an observation.
+    fn try_map_observation<Z: 'static>(
+        self,
+        convert: impl Fn(&Z) -> Result<Self::Observation, Error> + Send + Sync + 'static,
+    ) -> Boxed<Self::Input, Self::Output, Z> {
+        adapted(self, Self::predict, move |inner, input, seen| {
+            inner.observe(input, &convert(seen)?)
+        })
+    }
+}
+
+impl<L: Learner + Clone + Send + Sync + 'static> Compose for L {}
+
+type Predict<L, X, Y> = dyn Fn(&L, &X) -> Result<Prediction<Y>, Error> + Send + Sync;
+type Observe<L, X, Z> = dyn Fn(&mut L, &X, &Z) -> Result<(), Error> + Send + Sync;
+
+struct Adapted<L, X: ?Sized, Y, Z> {
+    inner: L,
+    predict: Arc<Predict<L, X, Y>>,
+    observe: Arc<Observe<L, X, Z>>,
+}
+
+fn adapted<L: Compose, X: ?Sized + 'static, Y: 'static, Z: 'static>(
+    inner: L,
+    predict: impl Fn(&L, &X) -> Result<Prediction<Y>, Error> + Send + Sync + 'static,
+    observe: impl Fn(&mut L, &X, &Z) -> Result<(), Error> + Send + Sync + 'static,
+) -> Boxed<X, Y, Z> {
+    Boxed::new(Adapted { inner, predict: Arc::new(predict), observe: Arc::new(observe) })
+}
+
+impl<L: Clone, X: ?Sized, Y, Z> Clone for Adapted<L, X, Y, Z> {
+    fn clone(&self) -> Self {
+        let (predict, observe) = (Arc::clone(&self.predict), Arc::clone(&self.observe));
+        Self { inner: self.inner.clone(), predict, observe }
+    }
+}
+
+impl<L: Learner, X: ?Sized, Y, Z> Learner for Adapted<L, X, Y, Z> {
+    type Input = X;
+    type Output = Y;
+    type Observation = Z;
+
+    fn predict(&self, input: &X) -> Result<Prediction<Y>, Error> {
+        (self.predict)(&self.inner, input)
+    }
+
+    fn observe(&mut self, input: &X, observation: &Z) -> Result<(), Error> {
+        (self.observe)(&mut self.inner, input, observation)
+    }
+
+    fn bound(&self) -> u64 {
+        self.inner.bound()
+    }
+}

@@ -1,0 +1,115 @@
+//! One learner for each part of the inputs, when the number of parts is not known.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use kwik_core::{Accuracy, Error, Learner, Prediction};
+
+use super::parts::Parts;
+use crate::children::total_bound;
+
+type Build<L> = dyn Fn(Accuracy) -> Result<L, Error> + Send + Sync;
+
+/// An [`InputPartition`](crate::InputPartition) that takes any number of parts, as they arrive.
+///
+/// - **Assumes** that each part's target is in its child's class.
+/// - **Promises** what the children do, for all parts at once. The `j`-th part to be observed runs
+///   at `delta / (j (j + 1))`, and those shares never add up to more than `delta`.
+/// - **Bound:** none for its whole life, since new parts may keep coming.
+///   [`bound_so_far`](Self::bound_so_far) covers the parts observed.
+///
+/// ```
+/// use kwik_compose::OpenPartition;
+/// use kwik_core::{Accuracy, Coin, Learner};
+///
+/// let mut coins = OpenPartition::new(Accuracy::new(0.1, 0.05)?, |each| Ok(Coin::new(each)))?;
+/// coins.observe(&("penny", ()), &true)?;
+/// coins.observe(&("dime", ()), &false)?;
+/// assert_eq!(coins.bound_so_far(), 220 + 275);
+/// # Ok::<(), kwik_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct OpenPartition<K, L> {
+    accuracy: Accuracy,
+    build: Arc<Build<L>>,
+    children: Parts<K, L>,
+    /// The child that the next new part gets. A failure to build it matters only if one comes.
+    next: Result<L, Error>,
+}
+
+impl<K: Clone + Eq + Hash, L: Learner> OpenPartition<K, L> {
+    /// A partition whose children are built by `child`, each at its share of `accuracy`.
+    ///
+    /// # Errors
+    /// `child` fails for the first part.
+    pub fn new(
+        accuracy: Accuracy,
+        child: impl Fn(Accuracy) -> Result<L, Error> + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let next = Ok(child(share(accuracy, 1)?)?);
+        Ok(Self { accuracy, build: Arc::new(child), children: Parts::new(), next })
+    }
+
+    /// The child of a part, if it has one yet.
+    pub fn child(&self, key: &K) -> Option<&L> {
+        self.children.get(key)
+    }
+
+    /// The children so far, in the order they were made.
+    pub fn children(&self) -> impl ExactSizeIterator<Item = (&K, &L)> {
+        self.children.iter()
+    }
+
+    /// The most observations that the parts observed so far can ever ask for.
+    pub fn bound_so_far(&self) -> u64 {
+        total_bound(self.children().map(|(_, child)| child))
+    }
+}
+
+fn share(accuracy: Accuracy, place: u64) -> Result<Accuracy, Error> {
+    accuracy.split(place)?.split(place + 1)
+}
+
+impl<K, L> Learner for OpenPartition<K, L>
+where
+    K: Clone + Eq + Hash,
+    L: Learner<Input: ToOwned>,
+{
+    type Input = (K, <L::Input as ToOwned>::Owned);
+    type Output = L::Output;
+    type Observation = L::Observation;
+
+    fn predict(&self, (key, input): &Self::Input) -> Result<Prediction<L::Output>, Error> {
+        let child = self.child(key).map_or(self.next.as_ref(), Ok).map_err(Error::clone)?;
+        child.predict(input.borrow())
+    }
+
+    fn observe(&mut self, (key, input): &Self::Input, seen: &L::Observation) -> Result<(), Error> {
+        if let Some(child) = self.children.get_mut(key) {
+            return child.observe(input.borrow(), seen);
+        }
+        let child = self.next.as_mut().map_err(|error| error.clone())?;
+        let known = child.predict(input.borrow())?.is_known();
+        child.observe(input.borrow(), seen)?;
+        if !known {
+            let after = share(self.accuracy, self.children.len() + 2).and_then(&*self.build);
+            self.children.push(key.clone(), std::mem::replace(&mut self.next, after)?);
+        }
+        Ok(())
+    }
+
+    fn bound(&self) -> u64 {
+        u64::MAX
+    }
+}
+
+impl<K: fmt::Debug, L: fmt::Debug> fmt::Debug for OpenPartition<K, L> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (formatter.debug_struct("OpenPartition"))
+            .field("accuracy", &self.accuracy)
+            .field("children", &self.children)
+            .finish_non_exhaustive()
+    }
+}
