@@ -9,6 +9,7 @@ mod interrupt;
 mod limits;
 mod output;
 mod print;
+mod report;
 mod table;
 
 use std::process::ExitCode;
