@@ -1,3 +1,61 @@
-//! Repository chores.
+//! Repository chores: `cargo xtask TASK`.
 
-fn main() {}
+mod checks;
+mod install;
+mod measure;
+mod python;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use xshell::Shell;
+
+const USAGE: &str = "\
+Usage: cargo xtask TASK
+
+  lint                          rustfmt, clippy, rustdoc, cargo-deny, ruff and mypy
+  test [ARGUMENT...]            Every test; arguments go to `cargo test`
+  snapshots [ARGUMENT...]       Run the tests and rewrite the snapshots that differ
+  bench [ARGUMENT...]           The criterion benchmarks; arguments go to criterion
+  bench targets [NAME...]       The agents' sample-efficiency and speed targets
+  peers [--optional] [NAME...]  Time kwik beside its peers; NAME is a script in benches/peers
+  install-check                 Install the binary and use each library outside the checkout";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let outcome = repository().and_then(|sh| match arguments[..] {
+        ["lint"] => checks::lint(&sh),
+        ["test", ref rest @ ..] => checks::test(&sh, "no", rest),
+        ["snapshots", ref rest @ ..] => checks::test(&sh, "always", rest),
+        ["bench", "targets", ref names @ ..] => measure::targets(&sh, names),
+        ["bench", ref rest @ ..] => measure::bench(&sh, rest),
+        ["peers", ref rest @ ..] => measure::peers(&sh, rest),
+        ["install-check"] => install::check(&sh),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => anyhow::bail!("no such task: {}\n\n{USAGE}", arguments.join(" ")),
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A shell at the root of the repository.
+fn repository() -> Result<Shell> {
+    let sh = Shell::new()?;
+    let manifest = sh.var("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?;
+    sh.change_dir(Path::new(&manifest).parent().context("xtask has no parent folder")?);
+    Ok(sh)
+}
+
+fn target_dir(sh: &Shell) -> PathBuf {
+    sh.current_dir().join(sh.var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}

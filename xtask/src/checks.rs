@@ -1,0 +1,41 @@
+//! `lint`, `test` and `snapshots`.
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::python;
+
+/// Runs every linter, so that one failure does not hide the others.
+pub(crate) fn lint(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo deny --version")
+        .quiet()
+        .read()
+        .context("lint needs cargo-deny: `cargo install --locked cargo-deny`")?;
+    let python = python::for_lint(sh)?;
+    // cargo-deny looks at every platform's dependencies, which a build does not download.
+    cmd!(sh, "cargo fetch --locked").run()?;
+    let linters = [
+        cmd!(sh, "cargo fmt --all --check"),
+        cmd!(sh, "cargo clippy --workspace --all-targets -- --deny warnings"),
+        cmd!(sh, "cargo doc --workspace --no-deps --document-private-items")
+            .env("RUSTDOCFLAGS", "--deny warnings"),
+        // Advisories are left out: they need the network, and change while the code does not.
+        cmd!(sh, "cargo deny --offline --workspace check licenses bans sources"),
+        cmd!(sh, "{python} -m ruff check"),
+        cmd!(sh, "{python} -m ruff format --check"),
+        cmd!(sh, "{python} -m mypy"),
+    ];
+    let failures: Vec<_> =
+        linters.iter().filter(|linter| linter.run().is_err()).map(ToString::to_string).collect();
+    ensure!(failures.is_empty(), "these failed:\n  {}", failures.join("\n  "));
+    Ok(())
+}
+
+/// Unit, doc, snapshot and end-to-end tests. `update` is insta's policy for snapshots that differ.
+pub(crate) fn test(sh: &Shell, update: &str, arguments: &[&str]) -> Result<()> {
+    let python = python::for_tests(sh)?;
+    Ok(cmd!(sh, "cargo test --no-fail-fast {arguments...}")
+        .env("KWIK_PYTHON", python)
+        .env("INSTA_UPDATE", update)
+        .run()?)
+}
