@@ -7,8 +7,10 @@ mod cells;
 mod decimal;
 mod header;
 mod lexer;
+mod name;
 mod roles;
 mod row;
+mod search;
 mod source;
 
 use std::cell::Cell;
@@ -20,8 +22,8 @@ use anyhow::anyhow;
 pub(crate) use self::cells::label;
 pub(crate) use self::decimal::DecimalMark;
 use self::header::Header;
-pub(crate) use self::header::Name;
 use self::lexer::Record;
+pub(crate) use self::name::Name;
 pub(crate) use self::roles::Role;
 pub(crate) use self::row::Row;
 use self::source::Source;
@@ -96,6 +98,9 @@ impl Table {
     pub(crate) fn next_row(&mut self) -> anyhow::Result<Option<Row<'_>>> {
         while self.source.read(self.header.delimiter, &mut self.record)? {
             if self.header.is_filler(&self.record) {
+                if self.header.is_repeated_by(&self.record) {
+                    print::note(self.line_error("skipping a repeat of the header"));
+                }
                 continue;
             }
             self.rows += 1;

@@ -1,6 +1,6 @@
 //! Telling features from the index and id columns that travel with them.
 
-use super::header::key;
+use super::name::key;
 use super::{Column, Table};
 use crate::{limits, print};
 

@@ -178,6 +178,18 @@ fn counts_are_whole_numbers_or_words() {
 }
 
 #[test]
+fn a_value_that_spells_a_column_is_not_taken_for_the_header() {
+    let open = |text| Table::new(source(text), &[Name::required("y")], None);
+    for text in ["colour,liked\nred,n\nblue,y\ngreen,n\n", "liked\nn\ny\nn\n"] {
+        let message = open(text).err().unwrap().to_string();
+        assert!(message.contains("line 1: the header has no column `y`"), "{message}");
+    }
+    let mut table = open("Flips\n\ny\ny\nn\ny\n").unwrap();
+    while table.next_row().unwrap().is_some() {}
+    assert_eq!(table.rows(), 3);
+}
+
+#[test]
 fn index_and_id_columns_are_not_features() {
     let features = |header: &str, row: &dyn Fn(u32) -> String| {
         let rows: Vec<_> = (1..9).map(row).collect();
