@@ -15,8 +15,9 @@ type Build<L> = dyn Fn(Accuracy) -> Result<L, Error> + Send + Sync;
 /// An [`InputPartition`](crate::InputPartition) that takes any number of parts, as they arrive.
 ///
 /// - **Assumes** that each part's target is in its child's class.
-/// - **Promises** what the children do, for all parts at once. The `j`-th part to be observed runs
-///   at `delta / (j (j + 1))`, and those shares never add up to more than `delta`.
+/// - **Promises** what the children do, for all parts at once. Parts are taken in batches of 1, 2,
+///   4 and so on, and the `b`-th batch shares `delta / (b (b + 1))`. That never adds up to more
+///   than `delta`.
 /// - **Bound:** none for its whole life, since new parts may keep coming.
 ///   [`bound_so_far`](Self::bound_so_far) covers the parts observed.
 ///
@@ -27,7 +28,7 @@ type Build<L> = dyn Fn(Accuracy) -> Result<L, Error> + Send + Sync;
 /// let mut coins = OpenPartition::new(Accuracy::new(0.1, 0.05)?, |each| Ok(Coin::new(each)))?;
 /// coins.observe(&("penny", ()), &true)?;
 /// coins.observe(&("dime", ()), &false)?;
-/// assert_eq!(coins.bound_so_far(), 220 + 275);
+/// assert_eq!(coins.bound_so_far(), 220 + 309);
 /// # Ok::<(), kwik_core::Error>(())
 /// ```
 #[derive(Clone)]
@@ -36,7 +37,7 @@ pub struct OpenPartition<K, L> {
     build: Arc<Build<L>>,
     children: Parts<K, L>,
     /// The child that the next new part gets. A failure to build it matters only if one comes.
-    next: Result<L, Error>,
+    blank: Result<L, Error>,
 }
 
 impl<K: Clone + Eq + Hash, L: Learner> OpenPartition<K, L> {
@@ -48,8 +49,8 @@ impl<K: Clone + Eq + Hash, L: Learner> OpenPartition<K, L> {
         accuracy: Accuracy,
         child: impl Fn(Accuracy) -> Result<L, Error> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let next = Ok(child(share(accuracy, 1)?)?);
-        Ok(Self { accuracy, build: Arc::new(child), children: Parts::new(), next })
+        let blank = Ok(child(share(accuracy, 1)?)?);
+        Ok(Self { accuracy, build: Arc::new(child), children: Parts::new(), blank })
     }
 
     /// The child of a part, if it has one yet.
@@ -68,21 +69,23 @@ impl<K: Clone + Eq + Hash, L: Learner> OpenPartition<K, L> {
     }
 }
 
-fn share(accuracy: Accuracy, place: u64) -> Result<Accuracy, Error> {
-    accuracy.split(place)?.split(place + 1)
+/// The accuracy of each part in the batch of `size` parts, a power of two.
+fn share(accuracy: Accuracy, size: u64) -> Result<Accuracy, Error> {
+    let batch = u64::from(size.ilog2()) + 1;
+    accuracy.split(batch * (batch + 1))?.split(size)
 }
 
 impl<K, L> Learner for OpenPartition<K, L>
 where
     K: Clone + Eq + Hash,
-    L: Learner<Input: ToOwned>,
+    L: Learner<Input: ToOwned> + Clone,
 {
     type Input = (K, <L::Input as ToOwned>::Owned);
     type Output = L::Output;
     type Observation = L::Observation;
 
     fn predict(&self, (key, input): &Self::Input) -> Result<Prediction<L::Output>, Error> {
-        let child = self.child(key).map_or(self.next.as_ref(), Ok).map_err(Error::clone)?;
+        let child = self.child(key).map_or(self.blank.as_ref(), Ok).map_err(Error::clone)?;
         child.predict(input.borrow())
     }
 
@@ -90,12 +93,15 @@ where
         if let Some(child) = self.children.get_mut(key) {
             return child.observe(input.borrow(), seen);
         }
-        let child = self.next.as_mut().map_err(|error| error.clone())?;
+        let mut child = self.blank.clone()?;
         let known = child.predict(input.borrow())?.is_known();
         child.observe(input.borrow(), seen)?;
         if !known {
-            let after = share(self.accuracy, self.children.len() + 2).and_then(&*self.build);
-            self.children.push(key.clone(), std::mem::replace(&mut self.next, after)?);
+            self.children.push(key.clone(), child);
+            let next_place = self.children.len() + 1;
+            if next_place.is_power_of_two() {
+                self.blank = share(self.accuracy, next_place).and_then(&*self.build);
+            }
         }
         Ok(())
     }

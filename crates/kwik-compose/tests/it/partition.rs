@@ -66,8 +66,9 @@ fn an_open_partition_passes_the_audit_and_bounds_the_parts_seen() {
 
     let mut partition = blank;
     (0..60).for_each(|key| partition.observe(&(key, ()), &true).unwrap());
-    let flips = |j: f64| (f64::ln(2.0 * j * (j + 1.0) / 0.05) / 0.02).ceil() as u64;
-    assert_eq!(partition.bound_so_far(), (1..=60).map(f64::from).map(flips).sum::<u64>());
+    let spent = |coin: &Coin| 2.0 * f64::exp(-0.02 * coin.bound() as f64);
+    let delta: f64 = partition.children().map(|(_, coin)| spent(coin)).sum();
+    assert!((0.04..=0.05).contains(&delta), "{delta}");
     assert_eq!(partition.bound_so_far(), report.most_unknown);
 }
 
