@@ -1,0 +1,138 @@
+//! `kwik demo mdp`.
+
+use kwik_compose::InputPartition;
+use kwik_core::{Accuracy, Coin, Learner};
+use kwik_mdp::{Environment, Mdp, Simulator, tasks};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use serde::Serialize;
+
+use super::{Story, table, then};
+use crate::print;
+
+const EPSILON: f64 = 0.1;
+const DELTA: f64 = 0.05;
+const ACTIONS: [&str; 2] = ["forward", "back"];
+
+/// A coin for each state, action and next state.
+type Coins = InputPartition<(usize, usize, usize), Coin>;
+
+#[derive(Serialize)]
+pub(super) struct Transitions {
+    states: usize,
+    coins: u64,
+    flips_each: u64,
+    bound: u64,
+    unknown: u64,
+    /// The pairs, in the order in which they became known.
+    pairs: Vec<Pair>,
+    largest_error: f64,
+    largest_row_error: f64,
+}
+
+#[derive(Serialize)]
+struct Pair {
+    state: usize,
+    action: &'static str,
+    known_at_step: u64,
+    learnt: Vec<f64>,
+    truth: Vec<f64>,
+}
+
+impl Pair {
+    fn errors(&self) -> impl Iterator<Item = f64> {
+        self.learnt.iter().zip(&self.truth).map(|(learnt, truth)| (learnt - truth).abs())
+    }
+}
+
+pub(super) fn compute(seed: u64) -> anyhow::Result<Transitions> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut chain = Simulator::new(tasks::chain(), random.random());
+    let (states, pair_count) = (chain.spec().states(), chain.spec().pairs());
+    let accuracy = Accuracy::new(EPSILON, DELTA)?;
+    let mut coins = Coins::new((pair_count * states) as u64, accuracy, |each| Ok(Coin::new(each)))?;
+
+    let (mut pairs, mut unknown, mut steps, mut state) = (Vec::new(), 0, 0, chain.reset()?);
+    while pairs.len() < pair_count {
+        let action = random.random_range(0..ACTIONS.len());
+        let reached = chain.step(action)?.next_state;
+        steps += 1;
+        let (mut row, mut taught) = (Vec::new(), false);
+        for next in 0..states {
+            let entry = ((state, action, next), ());
+            if !coins.predict(&entry)?.is_known() {
+                coins.observe(&entry, &(next == reached))?;
+                (unknown, taught) = (unknown + 1, true);
+            }
+            row.push(coins.predict(&entry)?.known());
+        }
+        if let (true, Some(learnt)) = (taught, row.into_iter().collect()) {
+            let truth = true_row(chain.mdp(), state, action);
+            pairs.push(Pair {
+                state,
+                action: ACTIONS[action],
+                known_at_step: steps,
+                learnt,
+                truth,
+            });
+        }
+        state = reached;
+    }
+    Ok(Transitions {
+        states,
+        coins: coins.parts(),
+        flips_each: coins.blank().bound(),
+        bound: coins.bound(),
+        unknown,
+        largest_error: pairs.iter().flat_map(Pair::errors).fold(0.0, f64::max),
+        largest_row_error: pairs.iter().map(|pair| pair.errors().sum()).fold(0.0, f64::max),
+        pairs,
+    })
+}
+
+fn true_row(mdp: &Mdp, state: usize, action: usize) -> Vec<f64> {
+    let mut row = vec![0.0; mdp.spec().states()];
+    mdp.outcomes(state, action).for_each(|outcome| row[outcome.next_state] += outcome.probability);
+    row
+}
+
+impl Story for Transitions {
+    fn tell(&self) {
+        let Self { states, coins, flips_each, largest_error, largest_row_error, .. } = self;
+        print::paragraph(format!(
+            "The chain task has {states} states and {} actions. \"Does this action lead from this \
+             state to that one?\" is a coin, so input-partition over {coins} coins learns the whole \
+             table. For all to be within {EPSILON} except with probability {DELTA}, each runs at \
+             {DELTA} / {coins} and needs {flips_each} flips.",
+            ACTIONS.len()
+        ));
+        then("A random walk flips the coins of each state and action that it tries:");
+        let chances = |row: &[f64]| {
+            row.iter().map(|chance| format!("{chance:.2}")).collect::<Vec<_>>().join(" ")
+        };
+        let row = |pair: &Pair| {
+            let step = print::count(pair.known_at_step);
+            vec![
+                step,
+                pair.state.to_string(),
+                pair.action.into(),
+                chances(&pair.learnt),
+                chances(&pair.truth),
+            ]
+        };
+        table(
+            &["known at step", "state", "action", "learnt chances", "true chances"],
+            self.pairs.iter().map(row),
+        );
+        then(format!(
+            "The coins said unknown {} times, and the bound is {}. No entry is off by more than \
+             {largest_error:.3}. The promise is for each entry alone: a row's errors add up, here to \
+             {largest_row_error:.3} at most, and to much more where there are many next states.",
+            print::count(self.unknown),
+            print::count(self.bound)
+        ));
+        then(
+            "`kwik run chain --agent rmax` learns its model this way, and steers towards the pairs that are still unknown.",
+        );
+    }
+}

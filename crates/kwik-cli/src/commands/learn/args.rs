@@ -1,0 +1,158 @@
+//! The flags of `kwik learn`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use kwik_core::{Delta, Epsilon};
+
+use super::recipe::Kind;
+use crate::report;
+
+const AFTER_HELP: &str = "\
+Each row gets one line on standard output: a prediction, or `unknown`. Only after `unknown` is the
+row's label given to the learner. A row whose label is empty, NA or ? is a query. The summary goes
+to standard error.
+
+Examples:
+  kwik learn linear examples/learn/prices.csv --target price
+  kwik learn coin examples/learn/clicks.csv --target clicked --by advert
+  kwik learn distance,linear examples/learn/beacon.csv --report beacon.html
+  kwik learn enumerate examples/learn/evenings.csv --hypotheses examples/learn/suspects.csv
+  kwik learn distance examples/learn/positions.csv --oracle 'python3 examples/learn/oracle.py'
+  tail -n +1 -f sensor.csv | kwik learn linear --noise 0.05 --save state.json";
+
+const ASSUMPTIONS: &str = "Assumptions";
+
+/// Predict a stream of rows, or say unknown
+#[derive(Debug, clap::Args)]
+#[command(after_help = AFTER_HELP, allow_negative_numbers = true)]
+pub(crate) struct Args {
+    /// What the target is assumed to be; a comma-separated list means any one of them
+    #[arg(value_name = "LEARNER", value_delimiter = ',', num_args = 1, required = true)]
+    #[arg(action = clap::ArgAction::Set, ignore_case = true)]
+    pub(super) learners: Vec<Kind>,
+
+    /// The rows, or - for standard input
+    #[arg(value_name = "DATA.csv", default_value = "-")]
+    pub(super) data: PathBuf,
+
+    /// The column of labels [default: y]
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) target: Option<String>,
+
+    /// The input columns [default: all others but index and id columns]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(super) inputs: Option<Vec<String>>,
+
+    /// Learn a separate target for each value of this column
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) by: Option<String>,
+
+    /// The largest error allowed in an answer [default: 0.1]
+    #[arg(long, value_parser = checked::<Epsilon>)]
+    pub(super) epsilon: Option<Epsilon>,
+
+    /// The chance allowed that any answer is further off [default: 0.05]
+    #[arg(long, value_parser = checked::<Delta>)]
+    pub(super) delta: Option<Delta>,
+
+    /// Ask this program for the labels that are needed and missing: it is started once, reads a
+    /// row of inputs a line, and prints a label a line
+    #[arg(long, value_name = "COMMAND")]
+    pub(super) oracle: Option<String>,
+
+    /// Give up on an oracle that takes longer than this over one label [default: no limit]
+    #[arg(long, value_name = "SECONDS", requires = "oracle", value_parser = seconds)]
+    pub(super) oracle_timeout: Option<Duration>,
+
+    /// Do not compare answers with the labels of their rows
+    #[arg(long)]
+    pub(super) no_check: bool,
+
+    /// For coin: always take Hoeffding's number of flips, and answer their frequency
+    #[arg(long)]
+    pub(super) hoeffding: bool,
+
+    /// Write the inputs and predictions as CSV, in place of printing the predictions
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) output: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(super) report: report::Flag,
+
+    /// Save what was learnt, at the end and on Ctrl-C
+    #[arg(long, value_name = "FILE")]
+    pub(super) save: Option<PathBuf>,
+
+    /// Go on from saved state, with its settings
+    #[arg(long, value_name = "FILE")]
+    pub(super) resume: Option<PathBuf>,
+
+    /// The most that the norm of the linear weights, or of the distance learner's point, can be
+    /// [default: 1000]
+    #[arg(long, value_name = "W", value_parser = positive, help_heading = ASSUMPTIONS)]
+    pub(super) weight_bound: Option<f64>,
+
+    /// The most that the norm of a row's inputs can be; for lipschitz, any one input [default: 1000]
+    #[arg(long, value_name = "L", value_parser = positive, help_heading = ASSUMPTIONS)]
+    pub(super) input_bound: Option<f64>,
+
+    /// The linear target has a constant term, which counts as a weight
+    #[arg(long, help_heading = ASSUMPTIONS)]
+    pub(super) intercept: bool,
+
+    /// The scale of random noise in a label: a normal standard deviation, or half the width of the
+    /// noise's range. For distance and lipschitz, the most that it can be
+    #[arg(long, value_name = "S", value_parser = non_negative, help_heading = ASSUMPTIONS)]
+    pub(super) noise: Option<f64>,
+
+    /// The most that a label without noise is off, such as 0.005 if rounded to two decimals
+    #[arg(long, value_name = "E", value_parser = non_negative, help_heading = ASSUMPTIONS)]
+    #[arg(conflicts_with = "noise")]
+    pub(super) label_error: Option<f64>,
+
+    /// The most that the target changes for each unit of distance between inputs
+    #[arg(long, value_name = "K", value_parser = non_negative, help_heading = ASSUMPTIONS)]
+    pub(super) lipschitz: Option<f64>,
+
+    /// The most that the target differs anywhere from the best function of the class
+    #[arg(long, value_name = "D", value_parser = non_negative, help_heading = ASSUMPTIONS)]
+    pub(super) misspecification: Option<f64>,
+
+    /// For enumerate: a table of the input columns, then a column of outputs for each hypothesis
+    #[arg(long, value_name = "FILE", help_heading = ASSUMPTIONS)]
+    pub(super) hypotheses: Option<PathBuf>,
+
+    /// For dice: the faces, or N for 1 to N [default: the labels in the file]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = ASSUMPTIONS)]
+    pub(super) faces: Option<Vec<String>>,
+
+    /// The most values that the --by column takes, to share delta out evenly [default: no limit]
+    #[arg(long, value_name = "N", help_heading = ASSUMPTIONS)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    pub(super) groups: Option<u64>,
+}
+
+impl Args {
+    /// Whether the rows can be read only once.
+    pub(super) fn is_piped(&self) -> bool {
+        self.data == Path::new("-") || !self.data.is_file()
+    }
+}
+
+fn checked<T: TryFrom<f64, Error = kwik_core::Error>>(text: &str) -> anyhow::Result<T> {
+    Ok(T::try_from(text.parse()?)?)
+}
+
+fn non_negative(text: &str) -> Result<f64, &'static str> {
+    let valid = |value: &f64| (0.0..f64::INFINITY).contains(value);
+    text.parse().ok().filter(valid).ok_or("expected a number from 0 up")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    non_negative(text).ok().filter(|&value| value > 0.0).ok_or("expected a number above 0")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    Duration::try_from_secs_f64(positive(text)?).map_err(|_| "expected a shorter time")
+}

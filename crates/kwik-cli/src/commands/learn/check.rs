@@ -1,0 +1,104 @@
+//! Comparing answers with the labels of their rows.
+//!
+//! The learner never sees those labels, but they can show that an assumption is false.
+
+use foldhash::HashMap;
+
+use super::recipe::{Kind, Promise, Recipe};
+use super::value::{Answer, Value};
+
+/// Sub-Gaussian noise passes this many times its scale less than once in 1e21 labels.
+const NOISE_SCALES: f64 = 10.0;
+/// The chance that noise alone ever makes one running total look too large.
+const FALSE_DOUBT: f64 = 1e-9;
+/// Whether a roll shows a given face is a flip, with a flip's noise.
+const FACE_NOISE: f64 = 0.5;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Finding {
+    Consistent,
+    /// The labels so far stray from the answers, on average, by more than the promise allows.
+    /// That also happens in the share `delta` of runs where the promise fails.
+    Doubtful,
+    Contradiction,
+}
+
+/// For one group: the labels compared, and their total excess over the answers.
+#[derive(Default)]
+struct Drift {
+    count: f64,
+    totals: Vec<f64>,
+}
+
+pub(super) struct Checker<'a> {
+    recipe: &'a Recipe,
+    drifts: HashMap<String, Drift>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn new(recipe: &'a Recipe) -> Self {
+        Self { recipe, drifts: HashMap::default() }
+    }
+
+    pub(super) fn compare(&mut self, group: &str, answer: &Answer, label: &Value) -> Finding {
+        let recipe = self.recipe;
+        let (epsilon, noise) = (recipe.epsilon.get(), recipe.noise());
+        match (recipe.promise(), answer, label) {
+            (_, Answer::Chances(chances), Value::Text(face)) if recipe.faces.contains(face) => {
+                let excess = |(other, chance)| f64::from(other == face) - chance;
+                // Errors that add up to epsilon, and cancel, are each at most half of it.
+                self.drift(
+                    group,
+                    recipe.faces.iter().zip(chances).map(excess),
+                    epsilon / 2.0,
+                    FACE_NOISE,
+                )
+            }
+            (
+                Promise::ProbablyWithinEpsilon,
+                Answer::Value(Value::Number(answer)),
+                Value::Number(label),
+            ) => {
+                if recipe.has(&[Kind::Coin])
+                    || near(*answer, *label, epsilon + NOISE_SCALES * noise)
+                {
+                    self.drift(group, [label - answer].into_iter(), epsilon, noise)
+                } else {
+                    Finding::Contradiction
+                }
+            }
+            (
+                Promise::WithinEpsilon,
+                Answer::Value(Value::Number(answer)),
+                Value::Number(label),
+            ) if near(*answer, *label, epsilon + recipe.label_error + noise) => Finding::Consistent,
+            (Promise::Exact, Answer::Value(answer), _) if answer == label => Finding::Consistent,
+            _ => Finding::Contradiction,
+        }
+    }
+
+    /// Hoeffding's inequality on the totals, with the `n`-th look given `1 / (n (n + 1))` of the risk.
+    fn drift(
+        &mut self,
+        group: &str,
+        excesses: impl ExactSizeIterator<Item = f64>,
+        error: f64,
+        noise: f64,
+    ) -> Finding {
+        let Drift { count, totals } = self.drifts.entry(group.into()).or_default();
+        *count += 1.0;
+        totals.resize(excesses.len(), 0.0);
+        totals.iter_mut().zip(excesses).for_each(|(total, excess)| *total += excess);
+        let surprise = (2.0 * *count * (*count + 1.0) / FALSE_DOUBT).ln();
+        let allowed = *count * error + noise * (2.0 * *count * surprise).sqrt();
+        if totals.iter().any(|total| total.abs() > allowed) {
+            Finding::Doubtful
+        } else {
+            Finding::Consistent
+        }
+    }
+}
+
+fn near(answer: f64, label: f64, allowed: f64) -> bool {
+    (answer - label).abs() <= allowed + 16.0 * f64::EPSILON * (label.abs() + allowed)
+}

@@ -1,0 +1,51 @@
+//! Standard input, a row at a time.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::support::*;
+
+/// Starts kwik and checks that it replies to each row before it is sent the next.
+fn converse(scratch: &Scratch, arguments: &str, exchanges: &[(&str, &str)]) -> Child {
+    let mut command = scratch.command(arguments);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (output, (sender, replies)) = (child.stdout.take().unwrap(), mpsc::channel());
+    std::thread::spawn(move || {
+        BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap()))
+    });
+    for (row, expected) in exchanges {
+        writeln!(child.stdin.as_ref().unwrap(), "{row}").unwrap();
+        assert_eq!(replies.recv_timeout(Duration::from_secs(60)).unwrap(), *expected);
+    }
+    child
+}
+
+#[test]
+fn each_row_is_answered_before_the_next_arrives() {
+    let scratch = Scratch::new();
+    for (learner, exchanges) in [
+        ("linear", [("x,y\n1.5,3", "unknown"), ("4,", "8"), ("0.125,", "0.25")]),
+        ("memorize -", [("word,y\nun,one", "unknown"), ("deux,", "unknown"), ("un,", "one")]),
+    ] {
+        assert!(
+            converse(&scratch, &format!("learn {learner}"), &exchanges).wait().unwrap().success()
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_saves_what_was_learnt() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let scratch = Scratch::new();
+    let mut child =
+        converse(&scratch, "learn linear --save state.json", &[("x,y\n1,2", "unknown")]);
+    let _still_open = child.stdin.take();
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    child.wait().unwrap();
+    assert_eq!(scratch.pipe("learn linear --resume state.json", "x\n21\n").stdout, "42\n");
+}
