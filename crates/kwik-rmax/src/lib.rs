@@ -1,1 +1,25 @@
-//! Agents that learn to act in an unknown environment and certify their policy.
+#![doc = include_str!("../README.md")]
+
+mod agent;
+mod certificate;
+mod confidence;
+mod error;
+mod experience;
+mod guarantee;
+mod model;
+mod plan;
+mod run;
+mod scale;
+mod settings;
+
+pub use kwik_core::{Delta, Epsilon, Prediction};
+pub use kwik_mdp::{Bounds, Discount, Environment, Spec, Step};
+
+pub use agent::Agent;
+pub use certificate::{Certificate, OpenPair, Starts, StateCertificate};
+pub use error::Error;
+pub use experience::{Experience, Transition};
+pub use guarantee::Guarantee;
+pub use model::{ModelLearner, PairModel};
+pub use run::{Run, RunError, Stopped};
+pub use settings::Settings;

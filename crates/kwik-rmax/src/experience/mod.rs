@@ -1,0 +1,248 @@
+//! Counts of everything seen. They never stop, and certificates read nothing else.
+
+mod saved;
+mod tally;
+
+use std::collections::BTreeMap;
+
+use kwik_mdp::Spec;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use tally::{Outcome, Tally};
+
+use crate::Error;
+
+/// One step of experience.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transition {
+    /// Where the step began.
+    pub state: usize,
+    /// The action taken, counted within `state`.
+    pub action: usize,
+    /// The reward received.
+    pub reward: f64,
+    /// Where the step led.
+    pub next_state: usize,
+    /// Whether the task ended. An episode cut by a time limit is *not* terminal.
+    pub terminal: bool,
+}
+
+/// How often each action in each state has led to each outcome.
+///
+/// Beyond a few words a declared pair, memory follows the distinct transitions seen. The order in
+/// which transitions are recorded does not matter.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "saved::Saved")]
+pub struct Experience {
+    spec: Spec,
+    deterministic: bool,
+    contradicted: bool,
+    tallies: Vec<Tally>,
+    /// Episodes begun in each state. Declared starts are listed from the outset.
+    starts: BTreeMap<usize, u64>,
+    seen: Vec<bool>,
+    states_seen: usize,
+    pairs_tried: usize,
+    outcomes_seen: usize,
+    steps: u64,
+}
+
+/// What recording a transition changed.
+pub(crate) struct Recorded {
+    pub(crate) pair: usize,
+    pub(crate) tries: u64,
+    pub(crate) new_outcome: bool,
+}
+
+impl Experience {
+    /// No experience yet of the environment that `spec` declares.
+    pub fn new(spec: Spec) -> Self {
+        Self {
+            deterministic: false,
+            contradicted: false,
+            tallies: vec![Tally::default(); spec.pairs()],
+            starts: spec.start().unwrap_or_default().iter().map(|&(state, _)| (state, 0)).collect(),
+            seen: vec![false; spec.states()],
+            states_seen: 0,
+            pairs_tried: 0,
+            outcomes_seen: 0,
+            steps: 0,
+            spec,
+        }
+    }
+
+    /// No experience yet of an environment in which each pair has one outcome and one reward, so
+    /// that one try settles it. A second outcome is then an error.
+    pub fn deterministic(spec: Spec) -> Self {
+        Self { deterministic: true, ..Self::new(spec) }
+    }
+
+    /// Counts a transition. Record each exactly once, and do not pick them by their outcomes.
+    ///
+    /// # Errors
+    /// The transition contradicts what was declared. No certificate is given after that.
+    #[inline]
+    pub fn record(&mut self, transition: &Transition) -> Result<(), Error> {
+        self.count(transition).map(drop)
+    }
+
+    /// Counts the start of an episode. Where no start distribution is declared, a certificate's
+    /// headline figures cover the starts counted.
+    ///
+    /// # Errors
+    /// The state is unknown, has no actions, or is not among the declared starts.
+    pub fn record_start(&mut self, state: usize) -> Result<(), Error> {
+        self.check_can_act(state)?;
+        if self.spec.start().is_some() && !self.starts.contains_key(&state) {
+            return Err(Error::UndeclaredStart { state });
+        }
+        let episodes = self.starts.entry(state).or_default();
+        *episodes = episodes.saturating_add(1);
+        self.see(state);
+        Ok(())
+    }
+
+    /// What the environment declared.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// Whether the environment was declared deterministic.
+    pub fn is_deterministic(&self) -> bool {
+        self.deterministic
+    }
+
+    /// Whether some pair has had two different results, which rules determinism out.
+    pub fn is_noisy(&self) -> bool {
+        !self.tallies.iter().all(Tally::is_constant)
+    }
+
+    /// The transitions counted.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// How often `action` was tried in `state`: 0 for a pair that does not exist.
+    pub fn tries(&self, state: usize, action: usize) -> u64 {
+        self.spec.pair(state, action).map_or(0, |pair| self.tallies[pair].tries)
+    }
+
+    /// The pairs tried at least once.
+    pub fn pairs_tried(&self) -> usize {
+        self.pairs_tried
+    }
+
+    /// The states seen, be it only at the end of an episode.
+    pub fn states_seen(&self) -> usize {
+        self.states_seen
+    }
+
+    #[inline]
+    pub(crate) fn count(&mut self, transition: &Transition) -> Result<Recorded, Error> {
+        let pair = self.check(transition).inspect_err(|_| self.contradicted = true)?;
+        let tally = &mut self.tallies[pair];
+        let new_outcome =
+            tally.add(transition.next_state as u32, transition.terminal, transition.reward);
+        let tries = tally.tries;
+        self.steps += 1;
+        if new_outcome {
+            self.pairs_tried += usize::from(tries == 1);
+            self.outcomes_seen += 1;
+            self.see(transition.state);
+            self.see(transition.next_state);
+        }
+        Ok(Recorded { pair, tries, new_outcome })
+    }
+
+    #[inline]
+    pub(crate) fn tallies(&self) -> &[Tally] {
+        &self.tallies
+    }
+
+    /// The states that episodes have gone on in after `state`, with repeats.
+    pub(crate) fn successors(&self, state: usize) -> impl Iterator<Item = usize> {
+        let tallies = &self.tallies[self.spec.pairs_of(state)];
+        tallies.iter().flat_map(|tally| &tally.outcomes).filter_map(Outcome::continues_in)
+    }
+
+    /// The distinct outcomes seen, over all pairs.
+    pub(crate) fn outcomes_seen(&self) -> usize {
+        self.outcomes_seen
+    }
+
+    /// The states that began an episode, with how many.
+    pub(crate) fn starts_seen(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.starts.iter().map(|(&state, &count)| (state, count)).filter(|&(_, count)| count > 0)
+    }
+
+    /// The states in which some action has been tried.
+    pub(crate) fn states_acted_in(&self) -> impl Iterator<Item = usize> {
+        (0..self.spec.states()).filter(|&state| {
+            self.seen[state]
+                && self.tallies[self.spec.pairs_of(state)].iter().any(|tally| tally.tries > 0)
+        })
+    }
+
+    pub(crate) fn check_uncontradicted(&self) -> Result<(), Error> {
+        if self.contradicted { Err(Error::Contradicted) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn check_can_act(&self, state: usize) -> Result<(), Error> {
+        check_state(&self.spec, state)?;
+        if self.spec.actions(state) == 0 { Err(Error::DeadEnd { state }) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn check(&self, transition: &Transition) -> Result<usize, Error> {
+        let pair = check_declared(&self.spec, transition)?;
+        let &Transition { state, action, reward, next_state, terminal } = transition;
+        if self.deterministic
+            && let Some(first) = self.tallies[pair].outcomes.first()
+            && (first.key() != (next_state as u32, terminal) || first.first_reward != reward)
+        {
+            return Err(Error::NotDeterministic { state, action });
+        }
+        Ok(pair)
+    }
+
+    fn see(&mut self, state: usize) {
+        self.states_seen += usize::from(!self.seen[state]);
+        self.seen[state] = true;
+    }
+}
+
+impl Serialize for Experience {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        saved::Saved::of(self).serialize(serializer)
+    }
+}
+
+#[inline]
+fn check_state(spec: &Spec, state: usize) -> Result<(), Error> {
+    let states = spec.states();
+    if state < states { Ok(()) } else { Err(Error::UnknownState { state, states }) }
+}
+
+/// The index of a declared pair.
+#[inline]
+pub(crate) fn check_pair(spec: &Spec, state: usize, action: usize) -> Result<usize, Error> {
+    check_state(spec, state)?;
+    spec.pair(state, action).ok_or(Error::UnknownAction { state, action })
+}
+
+/// The index of the transition's pair, if `spec` allows the transition.
+#[inline]
+pub(crate) fn check_declared(spec: &Spec, transition: &Transition) -> Result<usize, Error> {
+    let &Transition { state, action, reward, next_state, terminal } = transition;
+    let pair = check_pair(spec, state, action)?;
+    check_state(spec, next_state)?;
+    if !terminal && spec.actions(next_state) == 0 {
+        return Err(Error::DeadEnd { state: next_state });
+    }
+    let range = spec.reward_range();
+    if !range.contains(reward) {
+        return Err(Error::RewardOutOfRange { reward, lower: range.lower(), upper: range.upper() });
+    }
+    Ok(pair)
+}

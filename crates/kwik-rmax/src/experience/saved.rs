@@ -1,0 +1,101 @@
+//! The saved form of experience, checked on loading as a transition is on recording.
+
+use kwik_mdp::Spec;
+use serde::{Deserialize, Serialize};
+
+use super::{Experience, Outcome, Transition};
+use crate::Error;
+
+/// Leaves room to count on without overflow.
+const MOST_STEPS: u64 = 1 << 62;
+
+/// State, action, next state, terminal, count, first reward, and the sum and the sum of squares of
+/// the rewards' differences from the first.
+type Row = (usize, usize, usize, bool, u64, f64, f64, f64);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Saved {
+    spec: Spec,
+    deterministic: bool,
+    contradicted: bool,
+    starts: Vec<(usize, u64)>,
+    outcomes: Vec<Row>,
+}
+
+impl Saved {
+    pub(super) fn of(experience: &Experience) -> Self {
+        let mut outcomes = Vec::new();
+        for state in experience.states_acted_in() {
+            let tallies = &experience.tallies[experience.spec.pairs_of(state)];
+            for (action, tally) in tallies.iter().enumerate() {
+                outcomes.extend(tally.outcomes.iter().map(|outcome| {
+                    (
+                        state,
+                        action,
+                        outcome.next_state as usize,
+                        outcome.terminal,
+                        outcome.count,
+                        outcome.first_reward,
+                        outcome.difference_sum,
+                        outcome.difference_squares,
+                    )
+                }));
+            }
+        }
+        Self {
+            spec: experience.spec.clone(),
+            deterministic: experience.deterministic,
+            contradicted: experience.contradicted,
+            starts: experience.starts_seen().collect(),
+            outcomes,
+        }
+    }
+}
+
+impl TryFrom<Saved> for Experience {
+    type Error = Error;
+
+    fn try_from(saved: Saved) -> Result<Self, Error> {
+        let mut experience = Self { deterministic: saved.deterministic, ..Self::new(saved.spec) };
+        for (state, episodes) in saved.starts {
+            Error::unless_sound(episodes > 0, "count of starts")?;
+            experience.record_start(state)?;
+            experience.starts.insert(state, episodes);
+        }
+        for row in saved.outcomes {
+            restore(&mut experience, row)?;
+        }
+        experience.contradicted = saved.contradicted;
+        Ok(experience)
+    }
+}
+
+fn restore(experience: &mut Experience, row: Row) -> Result<(), Error> {
+    let (state, action, next_state, terminal, count, reward, sum, squares) = row;
+    let recorded = experience.count(&Transition { state, action, reward, next_state, terminal })?;
+    let repeats = count.wrapping_sub(1);
+    Error::unless_sound(
+        recorded.new_outcome && repeats < MOST_STEPS.saturating_sub(experience.steps),
+        "count of transitions",
+    )?;
+
+    // Each later reward differs from the first by at most the range, and Cauchy-Schwarz ties the
+    // two sums together. The factor forgives rounding.
+    let range = experience.spec.reward_range();
+    let (width, terms) = (range.upper() - range.lower(), 1.01 * repeats as f64);
+    let possible = (0.0..=terms * (width * width).max(f64::MIN_POSITIVE)).contains(&squares)
+        && sum * sum <= terms * squares
+        && (terms * (range.lower() - reward)..=terms * (range.upper() - reward)).contains(&sum)
+        && !(experience.deterministic && squares > 0.0);
+    Error::unless_sound(possible, "sum of rewards")?;
+
+    let tally = &mut experience.tallies[recorded.pair];
+    let key = (next_state as u32, terminal);
+    if let Ok(index) = tally.outcomes.binary_search_by_key(&key, Outcome::key) {
+        let outcome = &mut tally.outcomes[index];
+        (outcome.count, outcome.difference_sum, outcome.difference_squares) = (count, sum, squares);
+    }
+    tally.tries += repeats;
+    experience.steps += repeats;
+    Ok(())
+}

@@ -1,0 +1,200 @@
+//! Incremental planning by prioritised sweeping: after a step, only what it changed is redone.
+
+mod queue;
+
+use kwik_mdp::Spec;
+use serde::{Deserialize, Serialize};
+
+use queue::Queue;
+
+use crate::scale::Scale;
+use crate::{Error, Experience};
+
+/// Changes below this, in units of one step's reward, wait until they add up.
+const PRECISION: f64 = 1e-4;
+/// Backups in hand at the outset, and the most that can be saved up. Small tasks plan fully on
+/// this; on large ones the allowance for each step bounds the cost, and the rest waits its turn.
+const RESERVE: u64 = 1_000_000;
+const STEPS_PER_BACKUP: u64 = 16;
+/// The allowance when a pair has news: the least on tasks too large for the processor's cache,
+/// where each backup is slow, and the most on small ones.
+const BACKUPS_FOR_NEWS: (u64, u64) = (1, 16);
+const STATES_IN_CACHE: u64 = 8192;
+
+/// How an agent values actions.
+pub(crate) trait Outlook {
+    /// The value of `pair`, which belongs to `state`, given the values of all states.
+    fn action_value(&mut self, state: usize, pair: usize, values: &[f64]) -> f64;
+
+    /// How much the agent wants to try `pair` once it is in `state`.
+    fn appeal(&mut self, state: usize, pair: usize, values: &[f64]) -> f64 {
+        self.action_value(state, pair, values)
+    }
+}
+
+/// Values and greedy actions, kept close to the fixed point of an [`Outlook`].
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    values: Vec<f64>,
+    /// `None` where a backup has outdated the choice. It is made again on arrival.
+    actions: Vec<Option<u32>>,
+    /// The states that have led to each state, sorted.
+    sources: Vec<Vec<u32>>,
+    queue: Queue,
+    credit: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedPlan {
+    values: Vec<f64>,
+    actions: Vec<Option<u32>>,
+    tolerance: f64,
+    queue: Vec<(usize, f64)>,
+    credit: u64,
+}
+
+impl Plan {
+    /// A plan that hopes for the best everywhere.
+    pub(crate) fn new(experience: &Experience, scale: &Scale) -> Self {
+        let states = experience.spec().states();
+        let mut plan = Self {
+            values: vec![scale.most_value; states],
+            actions: vec![Some(0); states],
+            sources: vec![Vec::new(); states],
+            queue: Queue::new(states, tolerance(scale, f64::INFINITY)),
+            credit: RESERVE,
+        };
+        for state in experience.states_acted_in() {
+            experience.successors(state).for_each(|next| plan.link(state, next));
+        }
+        plan
+    }
+
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// Notes that the value of `from` depends on that of `to`.
+    pub(crate) fn link(&mut self, from: usize, to: usize) {
+        if let Err(index) = self.sources[to].binary_search(&(from as u32)) {
+            self.sources[to].insert(index, from as u32);
+        }
+    }
+
+    /// Queues every state acted in, as when the outlook itself has changed.
+    pub(crate) fn doubt_all(&mut self, experience: &Experience, urgency: f64) {
+        experience.states_acted_in().for_each(|state| self.queue.raise(state, urgency));
+    }
+
+    /// Plans finely enough to tell where a certificate of this width is held open.
+    pub(crate) fn resolve(&mut self, scale: &Scale, width: f64) {
+        let tolerance = tolerance(scale, width);
+        if tolerance < self.queue.tolerance() / 2.0 {
+            self.queue = Queue::with_entries(self.values.len(), tolerance, self.queue.entries());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn allow_for_step(&mut self, steps: u64) {
+        self.allow(u64::from(steps.is_multiple_of(STEPS_PER_BACKUP)));
+    }
+
+    pub(crate) fn allow_for_news(&mut self) {
+        let (least, most) = BACKUPS_FOR_NEWS;
+        self.allow((STATES_IN_CACHE * most / self.values.len() as u64).clamp(least, most));
+    }
+
+    #[inline]
+    fn allow(&mut self, backups: u64) {
+        self.credit = (self.credit + backups).min(RESERVE);
+    }
+
+    /// The action to try in `state`, if nothing has outdated it.
+    #[inline]
+    pub(crate) fn settled_action(&self, state: usize) -> Option<usize> {
+        self.actions[state].filter(|_| !self.queue.holds(state)).map(|action| action as usize)
+    }
+
+    /// Brings `state` up to date, whatever the credit, and picks its action.
+    pub(crate) fn choose(
+        &mut self,
+        spec: &Spec,
+        outlook: &mut impl Outlook,
+        state: usize,
+    ) -> usize {
+        if self.queue.holds(state) {
+            self.back_up(spec, outlook, state);
+            self.sweep(spec, outlook);
+        }
+        let (mut best, mut chosen) = (f64::NEG_INFINITY, 0);
+        for (action, pair) in spec.pairs_of(state).enumerate() {
+            let appeal = outlook.appeal(state, pair, &self.values);
+            if appeal > best {
+                (best, chosen) = (appeal, action);
+            }
+        }
+        self.actions[state] = Some(chosen as u32);
+        chosen
+    }
+
+    /// Recomputes the value of `state`, and queues the states that lead to it.
+    #[inline]
+    pub(crate) fn back_up(&mut self, spec: &Spec, outlook: &mut impl Outlook, state: usize) {
+        self.queue.clear(state);
+        self.actions[state] = None;
+        let best = (spec.pairs_of(state))
+            .map(|pair| outlook.action_value(state, pair, &self.values))
+            .fold(f64::NEG_INFINITY, f64::max);
+        let change = (best - self.values[state]).abs();
+        if change > 0.0 && change.is_finite() {
+            self.values[state] = best;
+            for &source in &self.sources[state] {
+                self.queue.raise(source as usize, change);
+            }
+        }
+    }
+
+    /// Works through the queue as far as the credit goes.
+    pub(crate) fn sweep(&mut self, spec: &Spec, outlook: &mut impl Outlook) {
+        while self.credit > 0
+            && let Some(state) = self.queue.first()
+        {
+            self.credit -= 1;
+            self.back_up(spec, outlook, state);
+        }
+    }
+
+    pub(crate) fn save(&self) -> SavedPlan {
+        SavedPlan {
+            values: self.values.clone(),
+            actions: self.actions.clone(),
+            tolerance: self.queue.tolerance(),
+            queue: self.queue.entries(),
+            credit: self.credit,
+        }
+    }
+
+    /// Takes over a saved plan. `self` must be new.
+    pub(crate) fn restore(&mut self, spec: &Spec, saved: SavedPlan) -> Result<(), Error> {
+        let states = spec.states();
+        let is_action = |(state, action): (usize, &Option<u32>)| {
+            action.is_none_or(|action| (action as usize) < spec.actions(state).max(1))
+        };
+        let sound = saved.values.len() == states
+            && saved.values.iter().all(|value| value.is_finite())
+            && saved.actions.len() == states
+            && saved.actions.iter().enumerate().all(is_action)
+            && saved.queue.iter().all(|&(state, urgency)| state < states && urgency > 0.0);
+        Error::unless_sound(sound, "plan")?;
+        self.queue = Queue::with_entries(states, saved.tolerance, saved.queue);
+        (self.values, self.actions) = (saved.values, saved.actions);
+        self.credit = saved.credit.min(RESERVE);
+        Ok(())
+    }
+}
+
+fn tolerance(scale: &Scale, width: f64) -> f64 {
+    (PRECISION * scale.reward_unit())
+        .min(width * (1.0 - scale.gamma) / 20.0)
+        .max(16.0 * f64::EPSILON * scale.magnitude())
+}

@@ -1,0 +1,10 @@
+//! The agents and certificates, through the public API.
+#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+
+mod agents;
+mod certificates;
+mod model;
+mod saving;
+mod support;
+mod targets;
+mod trial;
