@@ -1,0 +1,89 @@
+//! One agent on one task, for any seed.
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use kwik_mdp::{Mdp, Simulator, evaluate, solve};
+use kwik_rmax::{Agent, Bounds, Delta, Discount, Epsilon, Experience, Run, Settings, Stopped};
+
+use crate::trial::Failure;
+
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub(crate) task: Arc<Mdp>,
+    pub(crate) gamma: f64,
+    pub(crate) epsilon: Option<f64>,
+    pub(crate) value_range: Option<Bounds>,
+    pub(crate) episode_limit: Option<u64>,
+    pub(crate) deterministic: bool,
+    /// R-max with this setting, in place of the interval agent.
+    pub(crate) known_after: Option<u64>,
+}
+
+impl Setup {
+    /// The defaults of `kwik run`.
+    pub(crate) fn new(task: impl Into<Arc<Mdp>>, episode_limit: Option<u64>) -> Self {
+        Self {
+            task: task.into(),
+            gamma: 0.95,
+            epsilon: None,
+            value_range: None,
+            episode_limit,
+            deterministic: false,
+            known_after: None,
+        }
+    }
+
+    pub(crate) fn start(&self, seed: u64) -> Result<(Run, Simulator), Failure> {
+        let mut settings = Settings::new(Discount::new(self.gamma)?, Delta::new(0.05)?);
+        if let Some(epsilon) = self.epsilon {
+            settings = settings.with_epsilon(Epsilon::new(epsilon)?);
+        }
+        if let Some(range) = self.value_range {
+            settings = settings.with_value_range(range);
+        }
+        let spec = self.task.spec().clone();
+        let experience = if self.deterministic {
+            Experience::deterministic(spec)
+        } else {
+            Experience::new(spec)
+        };
+        let mut run = Run::new(match self.known_after {
+            Some(tries) => Agent::rmax(experience, settings, tries)?,
+            None => Agent::interval(experience, settings)?,
+        });
+        if let Some(limit) = self.episode_limit.and_then(NonZeroU64::new) {
+            run = run.with_episode_limit(limit);
+        }
+        Ok((run, Simulator::new(Arc::clone(&self.task), seed)))
+    }
+
+    pub(crate) fn total_reward(&self, seed: u64, steps: u64) -> Result<f64, Failure> {
+        let (mut run, mut simulator) = self.start(seed)?;
+        run.advance(&mut simulator, steps)?;
+        Ok(run.total_reward())
+    }
+
+    /// The steps to a certificate within epsilon: infinite if a billion are not enough.
+    pub(crate) fn steps_to_certify(&self, seed: u64) -> Result<f64, Failure> {
+        let (mut run, mut simulator) = self.start(seed)?;
+        let certified = run.advance(&mut simulator, 1_000_000_000)? == Stopped::Certified;
+        Ok(if certified { run.steps() as f64 } else { f64::INFINITY })
+    }
+
+    /// The first multiple of `every` steps at which the policy, evaluated exactly, is worth `share`
+    /// of the best: infinite if a hundred looks are not enough.
+    pub(crate) fn steps_to_share(&self, seed: u64, share: f64, every: u64) -> Result<f64, Failure> {
+        let gamma = Discount::new(self.gamma)?;
+        let enough = share * solve(&self.task, gamma)?.value() - 2e-6;
+        let (mut run, mut simulator) = self.start(seed)?;
+        for look in 1..=100 {
+            run.advance(&mut simulator, look * every)?;
+            if evaluate(&self.task, &run.agent().certificate()?.policy(), gamma)?.value() >= enough
+            {
+                return Ok(run.steps() as f64);
+            }
+        }
+        Ok(f64::INFINITY)
+    }
+}
