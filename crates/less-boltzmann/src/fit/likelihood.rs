@@ -1,0 +1,243 @@
+//! The log-likelihood with its first two derivatives, in one pass over the data.
+//!
+//! Situations go through a small buffer a batch at a time, so a pass needs no copy of the data.
+
+use std::f64::consts::{LN_2, LOG2_E};
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+use ndarray::{Array1, Array2};
+use rayon::prelude::*;
+
+use crate::Options;
+use crate::vector::{LANES, QUAD, add_outer_products, exp2_in_place};
+
+const BATCH_ROWS: usize = 192;
+
+/// The parameters are the weights and then, if it is free, the strength less 1.
+pub(super) struct Likelihood<'a> {
+    pub(super) options: &'a Options,
+    pub(super) counts: &'a [u32],
+    pub(super) log_crowding: Option<&'a [f64]>,
+    pub(super) free_strength: bool,
+}
+
+pub(super) struct Evaluation {
+    pub(super) value: f64,
+    pub(super) gradient: Array1<f64>,
+    /// The negative of the Hessian.
+    pub(super) information: Array2<f64>,
+}
+
+impl Likelihood<'_> {
+    pub(super) fn parameters(&self) -> usize {
+        self.options.features() + usize::from(self.free_strength)
+    }
+
+    /// The value that multiplies a parameter in the score at a position.
+    pub(super) fn regressor(&self, position: usize, parameter: usize) -> f64 {
+        let feature = self.options.reward_features().row(position).get(parameter).copied();
+        feature.unwrap_or_else(|| -self.penalty(position))
+    }
+
+    #[inline]
+    pub(super) fn penalty(&self, position: usize) -> f64 {
+        self.log_crowding.map_or(0.0, |values| values[position])
+    }
+
+    /// A chosen position of a situation. Features are measured from it, which keeps their precision.
+    #[inline]
+    pub(super) fn reference(&self, span: Range<usize>) -> Option<usize> {
+        Some(span.start + self.counts[span].iter().position(|&count| count > 0)?)
+    }
+
+    pub(super) fn evaluate(&self, parameters: &[f64]) -> Evaluation {
+        self.evaluate_at(Level::new(), parameters)
+    }
+
+    fn evaluate_at(&self, level: Level, parameters: &[f64]) -> Evaluation {
+        let size = parameters.len();
+        // Each part keeps a matrix of its own, so there are fewer when it is large.
+        let parts = self.options.parts(((1 << 22) / (size * size)).clamp(4, 64));
+        let sum_part = |situations| {
+            let mut pass = Pass::new(self, parameters);
+            dispatch!(level, simd => pass.run(simd, situations));
+            (pass.value, pass.gradient, pass.information)
+        };
+        let sums: Vec<_> = parts.into_par_iter().with_max_len(1).map(sum_part).collect();
+        let width = size.next_multiple_of(QUAD);
+        Evaluation {
+            value: sums.iter().map(|part| part.0).sum(),
+            gradient: (0..size)
+                .map(|k| sums.iter().map(|part| part.1.as_flattened()[k]).sum())
+                .collect(),
+            information: Array2::from_shape_fn((size, size), |(i, j)| {
+                sums.iter().map(|part| part.2.as_flattened()[i.max(j) * width + i.min(j)]).sum()
+            }),
+        }
+    }
+}
+
+/// The sums over one part of the data, and the buffers of its current batch.
+struct Pass<'a> {
+    of: &'a Likelihood<'a>,
+    parameters: Vec<[f64; QUAD]>,
+    value: f64,
+    gradient: Vec<[f64; QUAD]>,
+    information: Vec<[f64; QUAD]>,
+    /// Regressors less the reference's, and later less their mean.
+    rows: Vec<[f64; QUAD]>,
+    /// Scores in base 2, then their powers, then each row's expected count.
+    scores: Vec<f64>,
+    /// Each situation's number of rows and of choices.
+    batch: Vec<(usize, f64)>,
+    filled: usize,
+}
+
+impl<'a> Pass<'a> {
+    fn new(of: &'a Likelihood, values: &[f64]) -> Self {
+        let quads = values.len().div_ceil(QUAD);
+        let zeros = |len| vec![[0.0; QUAD]; len];
+        let mut parameters = zeros(quads);
+        parameters.as_flattened_mut()[..values.len()].copy_from_slice(values);
+        Self {
+            of,
+            parameters,
+            value: 0.0,
+            gradient: zeros(quads),
+            information: zeros(quads * QUAD * quads),
+            rows: Vec::new(),
+            scores: Vec::new(),
+            batch: Vec::new(),
+            filled: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn run<S: Simd>(&mut self, simd: S, situations: Range<usize>) {
+        for situation in situations.clone() {
+            let span = self.of.options.span(situation);
+            if let Some(reference) = self.of.reference(span.clone()) {
+                self.gather(simd, span.clone(), reference);
+                self.score(simd, span, reference);
+            }
+            if self.filled >= BATCH_ROWS || situation + 1 == situations.end {
+                self.finish_batch(simd);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather<S: Simd>(&mut self, simd: S, span: Range<usize>, reference: usize) {
+        let (quads, end) = (self.parameters.len(), self.filled + span.len());
+        if self.scores.len() < end + LANES {
+            self.scores.resize(end + LANES, 0.0);
+            self.rows.resize((end + LANES) * quads, [0.0; QUAD]);
+        }
+        let features = self.of.options.reward_features();
+        let (width, values) = (features.width(), features.slice(span.clone()));
+        let rows = &mut self.rows[self.filled * quads..end * quads];
+        let (whole, rest) = features.row(reference).as_chunks::<QUAD>();
+        for (quad, base) in whole.iter().enumerate() {
+            let base = f64x4::load_array_ref(simd, base);
+            for row in 0..span.len() {
+                let value = f64x4::from_slice(simd, &values[row * width + quad * QUAD..][..QUAD]);
+                (value - base).store_array(&mut rows[row * quads + quad]);
+            }
+        }
+        for (lane, base) in rest.iter().enumerate() {
+            for row in 0..span.len() {
+                rows[row * quads + whole.len()][lane] =
+                    values[row * width + whole.len() * QUAD + lane] - base;
+            }
+        }
+        if self.of.free_strength {
+            for (row, position) in span.enumerate() {
+                rows[row * quads + whole.len()][rest.len()] =
+                    self.of.penalty(reference) - self.of.penalty(position);
+            }
+        }
+    }
+
+    /// Scores the gathered situation, and adds what its chosen rows contribute.
+    #[inline(always)]
+    fn score<S: Simd>(&mut self, simd: S, span: Range<usize>, reference: usize) {
+        let quads = self.parameters.len();
+        let scores = &mut self.scores[self.filled..][..span.len()];
+        let rows = &self.rows[self.filled * quads..][..span.len() * quads];
+        let mut top = f64::NEG_INFINITY;
+        for (row, score) in scores.iter_mut().enumerate() {
+            let mut reward = f64x4::splat(simd, 0.0);
+            for (values, weights) in rows[row * quads..][..quads].iter().zip(&self.parameters) {
+                reward = f64x4::load_array_ref(simd, values)
+                    .mul_add(f64x4::load_array_ref(simd, weights), reward);
+            }
+            *score = reward.reduce_sum() - self.of.penalty(span.start + row);
+            top = if *score > top { *score } else { top };
+        }
+        for score in scores.iter_mut() {
+            *score = (*score - top) * LOG2_E;
+        }
+        let counts = &self.of.counts[span.clone()];
+        let choices = crate::choices::total(counts);
+        if choices == u64::from(self.of.counts[reference]) {
+            // The usual case: only the reference was chosen, and its row is zero.
+            self.value += choices as f64 * scores[reference - span.start] * LN_2;
+        } else {
+            for (row, &count) in counts.iter().enumerate() {
+                self.value += f64::from(count) * scores[row] * LN_2;
+                for (sum, values) in self.gradient.iter_mut().zip(&rows[row * quads..]) {
+                    let values = f64x4::load_array_ref(simd, values);
+                    values
+                        .mul_add(f64::from(count), f64x4::load_array_ref(simd, sum))
+                        .store_array(sum);
+                }
+            }
+        }
+        self.batch.push((span.len(), choices as f64));
+        self.filled += span.len();
+    }
+
+    #[inline(always)]
+    fn finish_batch<S: Simd>(&mut self, simd: S) {
+        let quads = self.parameters.len();
+        exp2_in_place(simd, &mut self.scores[..self.filled.next_multiple_of(LANES)]);
+        let mut start = 0;
+        for (len, choices) in self.batch.drain(..) {
+            let powers = &mut self.scores[start..][..len];
+            let rows = &mut self.rows[start * quads..][..len * quads];
+            let total: f64 = powers.iter().sum();
+            let share = total.recip();
+            self.value -= choices * total.ln();
+            for (quad, gradient) in self.gradient.iter_mut().enumerate() {
+                let mut mean = f64x4::splat(simd, 0.0);
+                for (row, &power) in powers.iter().enumerate() {
+                    mean =
+                        f64x4::load_array_ref(simd, &rows[row * quads + quad]).mul_add(power, mean);
+                }
+                mean *= share;
+                mean.mul_add(-choices, f64x4::load_array_ref(simd, gradient)).store_array(gradient);
+                for row in 0..len {
+                    let values = &mut rows[row * quads + quad];
+                    (f64x4::load_array_ref(simd, values) - mean).store_array(values);
+                }
+            }
+            for power in powers {
+                *power *= choices * share;
+            }
+            start += len;
+        }
+        add_outer_products(
+            simd,
+            &self.rows,
+            quads,
+            &self.scores[..self.filled],
+            &mut self.information,
+        );
+        self.filled = 0;
+    }
+}
+
+#[cfg(test)]
+#[path = "likelihood_tests.rs"]
+mod tests;

@@ -1,0 +1,161 @@
+//! Maximum-likelihood weights.
+
+mod bandwidths;
+mod cholesky;
+mod held_out;
+mod likelihood;
+mod newton;
+mod predict;
+mod result;
+mod sandwich;
+
+pub use held_out::HeldOut;
+pub use result::Fit;
+pub use sandwich::StdErrors;
+
+use bandwidths::Candidates;
+use likelihood::Likelihood;
+use newton::Maximum;
+
+use crate::{Bandwidth, ChoiceModel, Choices, Error, Model, check};
+
+/// Fits reward weights by Newton's method.
+///
+/// It maximises `Σ chosen_i ln P(i) - |w|² / (2 prior²)`, with `P` as in [`ChoiceModel`]. That is
+/// concave, and without a prior the result does not depend on the features' units or origins.
+///
+/// | setting | default | range |
+/// |---|---|---|
+/// | [`prior`](Self::prior) | none | positive |
+/// | [`std_errors`](Self::std_errors) | [`StdErrors::Classical`] | |
+/// | [`fit_strength`](Self::fit_strength) | no | LESS only |
+///
+/// The crate's front page has an example.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fitter {
+    model: Model,
+    prior: Option<f64>,
+    std_errors: StdErrors,
+    fit_strength: bool,
+}
+
+impl Fitter {
+    /// A maximum-likelihood fit of this model.
+    pub fn new(model: Model) -> Self {
+        Self { model, prior: None, std_errors: StdErrors::Classical, fit_strength: false }
+    }
+
+    /// Gives each weight a normal prior with mean 0 and this standard deviation, in the weight's
+    /// own units. A fitted strength gets the same with mean 1. A prior is the remedy for separation.
+    ///
+    /// # Errors
+    /// If it is not positive and finite.
+    pub fn prior(self, deviation: f64) -> Result<Self, Error> {
+        Ok(Self { prior: Some(check::positive("prior", deviation)?), ..self })
+    }
+
+    /// Chooses the kind of standard errors.
+    #[must_use]
+    pub fn std_errors(self, std_errors: StdErrors) -> Self {
+        Self { std_errors, ..self }
+    }
+
+    /// Estimates the strength of LESS like a weight, where it is otherwise 1.
+    ///
+    /// [`Bandwidth::Auto`] is still chosen at strength 1. If the choices do not determine the
+    /// strength there, as at 0 without duplicates, the fit uses [`Bandwidth::Kde`].
+    #[must_use]
+    pub fn fit_strength(self, fit_strength: bool) -> Self {
+        Self { fit_strength, ..self }
+    }
+
+    /// Fits the weights.
+    ///
+    /// # Errors
+    /// Without a prior, [`Error::Constant`], [`Error::Collinear`], [`Error::Separated`] or
+    /// [`Error::StrengthUndetermined`] if no single best fit exists. [`Error::TooFew`] for errors by
+    /// person with fewer than two persons, and [`Error::Parameter`] for a bad bandwidth.
+    pub fn fit(&self, choices: &Choices) -> Result<Fit, Error> {
+        if self.std_errors == StdErrors::ByPerson {
+            check::at_least("persons", 2, choices.persons())?;
+        }
+        let candidates = Candidates::new(self.model, choices.options())?;
+        let solution = self.solve(choices, choices.counts(), &candidates)?;
+        let likelihood = solution.likelihood(choices, choices.counts(), self.fit_strength);
+        let covariance =
+            sandwich::covariance(self.std_errors, choices, &likelihood, &solution.maximum);
+        Fit::new(solution.model, solution.maximum, &covariance, self.fit_strength)
+    }
+
+    /// Fits to these counts, which may be a part of the choices.
+    fn solve(
+        &self,
+        choices: &Choices,
+        counts: &[u32],
+        candidates: &Candidates,
+    ) -> Result<Solution, Error> {
+        let best = candidates.best(choices, counts, self.precision())?;
+        if !self.fit_strength {
+            return Ok(best);
+        }
+        match self.free_strength(choices, counts, best) {
+            Err(Error::StrengthUndetermined) if self.model == Model::Less(Bandwidth::Auto) => {
+                let kde = Self { model: Model::Less(Bandwidth::Kde), ..self.clone() };
+                kde.solve(choices, counts, &Candidates::new(kde.model, choices.options())?)
+            }
+            result => result,
+        }
+    }
+
+    fn free_strength(
+        &self,
+        choices: &Choices,
+        counts: &[u32],
+        fixed: Solution,
+    ) -> Result<Solution, Error> {
+        if fixed.log_crowding.is_none() {
+            return Err(Error::StrengthUndetermined);
+        }
+        let start = [&fixed.maximum.parameters[..], &[0.0]].concat();
+        let precisions = vec![self.precision(); start.len()];
+        let maximum =
+            newton::maximise(&fixed.likelihood(choices, counts, true), &precisions, start)?;
+        let strength = 1.0 + maximum.parameters[choices.options().features()];
+        Ok(Solution { model: fixed.model.with_strength(strength), maximum, ..fixed })
+    }
+
+    fn precision(&self) -> f64 {
+        self.prior.map_or(0.0, |deviation| deviation.powi(-2))
+    }
+}
+
+struct Solution {
+    model: ChoiceModel,
+    log_crowding: Option<Vec<f64>>,
+    maximum: Maximum,
+}
+
+impl Solution {
+    fn likelihood<'a>(
+        &'a self,
+        choices: &'a Choices,
+        counts: &'a [u32],
+        free_strength: bool,
+    ) -> Likelihood<'a> {
+        let (options, log_crowding) = (choices.options(), self.log_crowding.as_deref());
+        Likelihood { options, counts, log_crowding, free_strength }
+    }
+}
+
+/// The highest log-likelihood that any weights reach or approach, and that even when the features
+/// are collinear or separate the choices: a very faint prior keeps the maximum finite.
+pub(crate) fn highest_log_likelihood(choices: &Choices, penalties: &[f64]) -> Result<f64, Error> {
+    let (options, counts) = (choices.options(), choices.counts());
+    let likelihood =
+        Likelihood { options, counts, log_crowding: Some(penalties), free_strength: false };
+    let start = vec![0.0; options.features()];
+    let information = likelihood.evaluate(&start).information;
+    let faint = |&spread: &f64| if spread > 0.0 { 1e-8 * spread } else { 1.0 };
+    let precisions: Vec<f64> = information.diag().iter().map(faint).collect();
+    Ok(newton::maximise(&likelihood, &precisions, start)?.log_likelihood)
+}

@@ -1,0 +1,118 @@
+//! A finished fit.
+
+use ndarray::{Array1, Array2, ArrayView1, aview1};
+use serde::{Deserialize, Serialize};
+
+use super::newton::Maximum;
+use crate::{ChoiceModel, Error, Estimate, check};
+
+/// Fitted weights with their uncertainty, from [`Fitter::fit`](crate::Fitter::fit).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Saved", into = "Saved")]
+pub struct Fit(Saved);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Saved {
+    model: ChoiceModel,
+    weights: Vec<f64>,
+    strength_fitted: bool,
+    /// Of the weights and then, if it was fitted, the strength.
+    covariance: Vec<Vec<f64>>,
+    log_likelihood: f64,
+    iterations: usize,
+}
+
+impl TryFrom<Saved> for Fit {
+    type Error = Error;
+
+    fn try_from(saved: Saved) -> Result<Self, Error> {
+        check::at_least("weights", 1, saved.weights.len())?;
+        for &weight in &saved.weights {
+            check::moderate("a weight", weight)?;
+        }
+        check::non_negative("minus the log-likelihood", -saved.log_likelihood)?;
+        let size = saved.weights.len() + usize::from(saved.strength_fitted);
+        check::length("rows of the covariance", size, saved.covariance.len())?;
+        for (index, row) in saved.covariance.iter().enumerate() {
+            check::length("columns of the covariance", size, row.len())?;
+            check::non_negative("a variance", row[index])?;
+            for &entry in row {
+                check::finite("a covariance", entry)?;
+            }
+        }
+        Ok(Self(saved))
+    }
+}
+
+impl From<Fit> for Saved {
+    fn from(fit: Fit) -> Self {
+        fit.0
+    }
+}
+
+impl Fit {
+    pub(super) fn new(
+        model: ChoiceModel,
+        maximum: Maximum,
+        covariance: &Array2<f64>,
+        strength_fitted: bool,
+    ) -> Result<Self, Error> {
+        let mut weights = maximum.parameters;
+        weights.truncate(weights.len() - usize::from(strength_fitted));
+        // Rounding can leave a sandwich a little lopsided, or a variance of zero a little negative.
+        let mut covariance = (covariance + &covariance.t()) / 2.0;
+        covariance.diag_mut().mapv_inplace(f64::abs);
+        let covariance = covariance.rows().into_iter().map(|row| row.to_vec()).collect();
+        let (log_likelihood, iterations) = (maximum.log_likelihood, maximum.iterations);
+        Saved { model, weights, strength_fitted, covariance, log_likelihood, iterations }.try_into()
+    }
+
+    /// The model, with the bandwidth and strength that the fit used or found.
+    pub fn model(&self) -> &ChoiceModel {
+        &self.0.model
+    }
+
+    /// One weight a feature.
+    pub fn weights(&self) -> ArrayView1<'_, f64> {
+        aview1(&self.0.weights)
+    }
+
+    /// The standard error of each weight.
+    pub fn std_errors(&self) -> Array1<f64> {
+        (0..self.0.weights.len()).map(|k| self.0.covariance[k][k].sqrt()).collect()
+    }
+
+    /// Each weight with its standard error.
+    pub fn estimates(&self) -> Vec<Estimate> {
+        self.0
+            .weights
+            .iter()
+            .zip(self.std_errors())
+            .map(|(&value, error)| Estimate::new(value, error))
+            .collect()
+    }
+
+    /// The strength of LESS, if it was fitted: 0 is Boltzmann and 1 is LESS.
+    pub fn strength(&self) -> Option<Estimate> {
+        let last = self.0.weights.len();
+        let variance = self.0.covariance.get(last)?[last];
+        Some(Estimate::new(self.0.model.strength(), variance.sqrt()))
+    }
+
+    /// The covariance of the weights and then, if it was fitted, the strength.
+    pub fn covariance(&self) -> Array2<f64> {
+        let size = self.0.covariance.len();
+        Array2::from_shape_fn((size, size), |(i, j)| self.0.covariance[i][j])
+    }
+
+    /// The log probability of the chosen rows, without any prior. Copies of an option share its
+    /// probability, so this is comparable between the models.
+    pub fn log_likelihood(&self) -> f64 {
+        self.0.log_likelihood
+    }
+
+    /// How many Newton steps the last stage of the fit took.
+    pub fn iterations(&self) -> usize {
+        self.0.iterations
+    }
+}

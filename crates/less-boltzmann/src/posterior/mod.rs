@@ -1,0 +1,188 @@
+//! The belief over a finite set of candidate rewards.
+
+mod evidence;
+mod hypotheses;
+mod observer;
+mod predict;
+mod shortfall;
+
+pub use hypotheses::Hypotheses;
+pub use observer::Observer;
+pub use shortfall::Shortfall;
+
+use ndarray::{Array1, ArrayView1, aview1};
+use serde::{Deserialize, Serialize};
+
+use crate::model::normalise_logs;
+use crate::{ChoiceModel, Choices, Error, Model, check};
+
+/// The belief over candidate rewards, and the set of those that are still plausible.
+///
+/// A hypothesis is *plausible* while its posterior over its prior exceeds `delta`.
+///
+/// **Assumes** that the true reward is among the hypotheses, and that choices follow the model,
+/// whose bandwidth was settled without seeing them.
+///
+/// **Promises** that with probability `1 - delta` the true reward is plausible at all times. Its
+/// prior over its posterior is a non-negative martingale that starts at 1, so by Ville's
+/// inequality it ever reaches `1 / delta` with probability at most `delta`.
+///
+/// ```
+/// use less_boltzmann::{Bandwidth, Choices, Hypotheses, Model, Options, Posterior};
+/// use ndarray::array;
+///
+/// let paths = Options::shared(array![[1.0, 0.0], [0.0, 1.0]])?;
+/// let choices = Choices::new(paths, &[9, 1])?;
+/// let hypotheses = Hypotheses::new(array![[2.0, 0.0], [0.0, 2.0]])?;
+///
+/// let posterior = Posterior::infer(hypotheses, Model::Less(Bandwidth::Auto), &choices, 0.05)?;
+/// assert_eq!(posterior.plausible(), [true, false]);
+/// assert_eq!(posterior.predict(choices.options())?.best(), [Some(0)]);
+/// # Ok::<(), less_boltzmann::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "State", into = "State")]
+pub struct Posterior(State);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct State {
+    model: ChoiceModel,
+    hypotheses: Hypotheses,
+    delta: f64,
+    log_likelihoods: Vec<f64>,
+    choices: u64,
+    shortfall: Option<Shortfall>,
+}
+
+impl TryFrom<State> for Posterior {
+    type Error = Error;
+
+    fn try_from(state: State) -> Result<Self, Error> {
+        check::delta(state.delta)?;
+        check::length("log-likelihoods", state.hypotheses.count(), state.log_likelihoods.len())?;
+        for &log_likelihood in &state.log_likelihoods {
+            check::non_negative("minus a log-likelihood", -log_likelihood)?;
+        }
+        Ok(Self(state))
+    }
+}
+
+impl From<Posterior> for State {
+    fn from(posterior: Posterior) -> Self {
+        posterior.0
+    }
+}
+
+impl Posterior {
+    /// The belief before any choice.
+    ///
+    /// # Errors
+    /// If `delta` is not strictly between 0 and 1.
+    pub fn new(hypotheses: Hypotheses, model: ChoiceModel, delta: f64) -> Result<Self, Error> {
+        let log_likelihoods = vec![0.0; hypotheses.count()];
+        State { model, hypotheses, delta, log_likelihoods, choices: 0, shortfall: None }.try_into()
+    }
+
+    /// The whole job for one batch: settles the model from the options, updates on the choices, and
+    /// [checks](Self::check_hypotheses) that some hypothesis explains them.
+    ///
+    /// # Errors
+    /// As [`ChoiceModel::new`], [`new`](Self::new) and [`update`](Self::update).
+    pub fn infer(
+        hypotheses: Hypotheses,
+        model: Model,
+        choices: &Choices,
+        delta: f64,
+    ) -> Result<Self, Error> {
+        check::length("features", hypotheses.features(), choices.options().features())?;
+        let model = ChoiceModel::new(model, choices.options())?;
+        let mut posterior = Self::new(hypotheses, model, delta)?;
+        let penalties = posterior.0.model.penalties(choices.options())?;
+        posterior.update_with(choices, &penalties);
+        posterior.check_with(choices, &penalties)?;
+        Ok(posterior)
+    }
+
+    /// Takes in a batch of choices. To take them one at a time, see [`observer`](Self::observer).
+    ///
+    /// The time follows options × hypotheses, and the memory options + hypotheses.
+    ///
+    /// # Errors
+    /// If the options have other numbers of features than the hypotheses or the model.
+    pub fn update(&mut self, choices: &Choices) -> Result<(), Error> {
+        check::length("features", self.0.hypotheses.features(), choices.options().features())?;
+        self.update_with(choices, &self.0.model.penalties(choices.options())?);
+        Ok(())
+    }
+
+    fn update_with(&mut self, choices: &Choices, penalties: &[f64]) {
+        let logs = evidence::log_likelihoods(&self.0.hypotheses, choices, penalties);
+        self.add(logs, choices.total());
+    }
+
+    fn add(&mut self, log_likelihoods: impl IntoIterator<Item = f64>, choices: u64) {
+        // Rounding can lift the log of a certain choice above zero.
+        let totals = self.0.log_likelihoods.iter_mut();
+        totals.zip(log_likelihoods).for_each(|(total, log)| *total += log.min(0.0));
+        self.0.choices = self.0.choices.saturating_add(choices);
+    }
+
+    /// The log of each hypothesis's probability, which stays exact where that underflows.
+    pub fn log_probabilities(&self) -> Array1<f64> {
+        let (logs, priors) = (self.log_likelihoods(), self.0.hypotheses.priors());
+        // Taking off the top first stops a huge log-likelihood from swallowing the prior.
+        let mut logs = (&logs - self.highest_log_likelihood() + priors.ln()).to_vec();
+        normalise_logs(&mut logs);
+        logs.into()
+    }
+
+    /// Each hypothesis's probability.
+    pub fn probabilities(&self) -> Array1<f64> {
+        self.log_probabilities().mapv_into(f64::exp)
+    }
+
+    /// Whether each hypothesis is plausible. At least one is.
+    pub fn plausible(&self) -> Vec<bool> {
+        let log_ratios = self.log_probabilities() - self.0.hypotheses.priors().ln();
+        let top = self.highest_log_likelihood();
+        let pairs = log_ratios.iter().zip(&self.0.log_likelihoods);
+        pairs.map(|(&log_ratio, &log)| log_ratio > self.0.delta.ln() || log == top).collect()
+    }
+
+    /// The hypotheses from the most probable to the least, ties in their own order.
+    pub fn ranking(&self) -> Vec<usize> {
+        let logs = self.log_probabilities();
+        let mut ranking: Vec<usize> = (0..logs.len()).collect();
+        ranking.sort_by(|&a, &b| logs[b].total_cmp(&logs[a]));
+        ranking
+    }
+
+    /// The log probability of all the choices so far, under each hypothesis.
+    pub fn log_likelihoods(&self) -> ArrayView1<'_, f64> {
+        aview1(&self.0.log_likelihoods)
+    }
+
+    /// The candidate rewards.
+    pub fn hypotheses(&self) -> &Hypotheses {
+        &self.0.hypotheses
+    }
+
+    /// The choice model.
+    pub fn model(&self) -> &ChoiceModel {
+        &self.0.model
+    }
+
+    /// The chance that the guarantee fails.
+    pub fn delta(&self) -> f64 {
+        self.0.delta
+    }
+
+    /// How many choices it has taken in.
+    pub fn choices(&self) -> u64 {
+        self.0.choices
+    }
+
+    fn highest_log_likelihood(&self) -> f64 {
+        self.0.log_likelihoods.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+    }
+}

@@ -1,0 +1,111 @@
+//! Predictions from the plausible set.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Posterior;
+use crate::model::normalise_logs;
+use crate::prediction::Predicted;
+use crate::{Error, Options, Predictions, check};
+
+/// How many ways the plausible hypotheses are shared out within a large situation.
+const SHARES: usize = 8;
+
+impl Posterior {
+    /// Predicts choices among these options.
+    ///
+    /// A probability is the posterior mean over the plausible hypotheses, and its interval runs from
+    /// the least to the greatest of theirs. An option is named best only if every plausible
+    /// hypothesis ranks it top, and the hypotheses were not found to [miss the
+    /// truth](Self::check_hypotheses). So whenever the true reward is plausible, every interval holds
+    /// and every named option is best.
+    ///
+    /// # Errors
+    /// As [`update`](Self::update).
+    pub fn predict(&self, options: &Options) -> Result<Predictions, Error> {
+        check::length("features", self.hypotheses().features(), options.features())?;
+        let penalties = self.model().penalties(options)?;
+        let (plausible, logs) = (self.plausible(), self.log_probabilities());
+        let kept: Vec<usize> =
+            (0..plausible.len()).filter(|&hypothesis| plausible[hypothesis]).collect();
+        let mut logs: Vec<f64> = kept.iter().map(|&hypothesis| logs[hypothesis]).collect();
+        normalise_logs(&mut logs);
+        let voters: Vec<(&[f64], f64)> = kept
+            .iter()
+            .zip(logs)
+            .map(|(&at, log)| (self.hypotheses().rows().row(at), log.exp()))
+            .collect();
+        let trusted = !self.shortfall().is_some_and(|shortfall| shortfall.misses_truth());
+
+        let situation = |situation| {
+            let span = options.span(situation);
+            let share = voters.len().div_ceil(if span.len() > 1000 { SHARES } else { 1 });
+            let count = |voters| Tally::count(options, &penalties, span.clone(), voters);
+            let tallies: Vec<Tally> = voters.par_chunks(share).map(count).collect();
+            let tally = tallies.iter().fold(Tally::new(span.len()), Tally::merge);
+            let best = tally.always_top.iter().position(|&top| top && trusted);
+            let options = tally
+                .ranges
+                .iter()
+                .map(|&[mean, lower, upper]| [mean.min(upper).max(lower), lower, upper]);
+            Predicted { options: options.collect(), best: best.map(|index| span.start + index) }
+        };
+        let predicted: Vec<_> =
+            (0..options.situations().len()).into_par_iter().map(situation).collect();
+        Ok(Predictions::new(options, &predicted))
+    }
+}
+
+/// What some hypotheses say of each option of a situation.
+struct Tally {
+    /// The weighted sum, the least and the greatest of their probabilities.
+    ranges: Vec<[f64; 3]>,
+    always_top: Vec<bool>,
+}
+
+impl Tally {
+    fn new(options: usize) -> Self {
+        Self { ranges: vec![[0.0, 1.0, 0.0]; options], always_top: vec![true; options] }
+    }
+
+    fn count(
+        options: &Options,
+        penalties: &[f64],
+        span: Range<usize>,
+        voters: &[(&[f64], f64)],
+    ) -> Self {
+        let mut tally = Self::new(span.len());
+        let mut scores = Vec::with_capacity(span.len());
+        for &(weights, belief) in voters {
+            scores.clear();
+            scores.extend(
+                span.clone().map(|position| options.advantage(weights, position, span.start)),
+            );
+            let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+            let tops: Vec<bool> = scores.iter().map(|&reward| reward == top).collect();
+            scores
+                .iter_mut()
+                .zip(&penalties[span.clone()])
+                .for_each(|(score, penalty)| *score -= penalty);
+            normalise_logs(&mut scores);
+            for (option, probability) in scores.iter().map(|log| log.exp()).enumerate() {
+                tally.add(option, [belief * probability, probability, probability], tops[option]);
+            }
+        }
+        tally
+    }
+
+    fn add(&mut self, option: usize, [part, least, greatest]: [f64; 3], is_top: bool) {
+        let [sum, lower, upper] = self.ranges[option];
+        self.ranges[option] = [sum + part, lower.min(least), upper.max(greatest)];
+        self.always_top[option] &= is_top;
+    }
+
+    fn merge(mut self, other: &Self) -> Self {
+        for (option, &range) in other.ranges.iter().enumerate() {
+            self.add(option, range, other.always_top[option]);
+        }
+        self
+    }
+}

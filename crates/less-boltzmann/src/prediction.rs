@@ -1,0 +1,88 @@
+//! Estimates and predictions.
+
+use std::f64::consts::SQRT_2;
+
+use ndarray::{ArrayView1, aview1};
+use statrs::function::erf::erfc_inv;
+
+use crate::{Error, Options, check};
+
+/// An estimate that is approximately normal in large samples.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The estimate.
+    pub value: f64,
+    /// Its standard error.
+    pub std_error: f64,
+}
+
+impl Estimate {
+    pub(crate) fn new(value: f64, std_error: f64) -> Self {
+        Self { value, std_error }
+    }
+
+    /// The lower and upper end of an interval that misses the truth with probability about `delta`.
+    ///
+    /// # Errors
+    /// If `delta` is not strictly between 0 and 1.
+    pub fn interval(&self, delta: f64) -> Result<(f64, f64), Error> {
+        let margin = normal_quantile(check::delta(delta)? / 2.0) * self.std_error;
+        Ok((self.value - margin, self.value + margin))
+    }
+}
+
+/// The point that a standard normal exceeds with this probability.
+pub(crate) fn normal_quantile(tail: f64) -> f64 {
+    SQRT_2 * erfc_inv(2.0 * tail.max(f64::MIN_POSITIVE))
+}
+
+/// Each option's probability with an interval, and each situation's best option if it is known.
+///
+/// [`Fit::predict`](crate::Fit::predict) and [`Posterior::predict`](crate::Posterior::predict) say
+/// what the intervals and "known" mean.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Predictions {
+    probabilities: Vec<f64>,
+    lower: Vec<f64>,
+    upper: Vec<f64>,
+    best: Vec<Option<usize>>,
+}
+
+/// One situation's predictions: each option's probability, lower and upper, and the best position.
+pub(crate) struct Predicted {
+    pub(crate) options: Vec<[f64; 3]>,
+    pub(crate) best: Option<usize>,
+}
+
+impl Predictions {
+    pub(crate) fn new(options: &Options, situations: &[Predicted]) -> Self {
+        let column = |k: usize| {
+            let all = situations.iter().flat_map(|situation| &situation.options);
+            options.by_row(all.map(|option| option[k]).collect())
+        };
+        let best = situations.iter().map(|one| one.best.map(|position| options.row_at(position)));
+        Self { probabilities: column(0), lower: column(1), upper: column(2), best: best.collect() }
+    }
+
+    /// The chance that each row is chosen in its situation.
+    pub fn probabilities(&self) -> ArrayView1<'_, f64> {
+        aview1(&self.probabilities)
+    }
+
+    /// The lower end of each probability's interval.
+    pub fn lower(&self) -> ArrayView1<'_, f64> {
+        aview1(&self.lower)
+    }
+
+    /// The upper end of each probability's interval.
+    pub fn upper(&self) -> ArrayView1<'_, f64> {
+        aview1(&self.upper)
+    }
+
+    /// For each of [`Options::situations`], the row with the highest reward, or `None` for unknown.
+    /// Of rows that tie, it is the first. Under LESS it need not be the most probable row.
+    pub fn best(&self) -> &[Option<usize>] {
+        &self.best
+    }
+}

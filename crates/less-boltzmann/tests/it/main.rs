@@ -1,0 +1,14 @@
+//! The crate through its public interface.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "test helpers")]
+
+mod awkward_data;
+mod duplicates;
+mod fitting;
+mod models;
+mod overlearning;
+mod posterior;
+mod prediction;
+mod saved;
+mod threads;
+mod world;
