@@ -99,6 +99,17 @@ impl Mdp {
         &self.spec
     }
 
+    /// The same table with another start distribution.
+    ///
+    /// # Errors
+    /// As [`Spec::with_start`].
+    pub fn with_start(
+        self,
+        weights: impl IntoIterator<Item = (usize, f64)>,
+    ) -> Result<Self, Error> {
+        Ok(Self { spec: self.spec.with_start(weights)?, thresholds: OnceLock::new(), ..self })
+    }
+
     /// The outcomes of an action, ordered by next state with terminal ones last; none if there
     /// is no such pair.
     pub fn outcomes(&self, state: usize, action: usize) -> impl ExactSizeIterator<Item = Outcome> {

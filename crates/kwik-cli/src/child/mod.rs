@@ -156,7 +156,7 @@ impl LineChild {
                 Err(source) => return Err(Error::Io { role: self.role.clone(), source }),
             }
         };
-        self.returned = end + 1;
+        (self.returned, self.stuck) = (end + 1, false);
         let line = &self.incoming[..end];
         str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line))
             .map_err(|_| Error::NotText { role: self.role.clone() })

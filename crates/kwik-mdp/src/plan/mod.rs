@@ -4,9 +4,12 @@
 //! its error bound come from one last Bellman backup of those values (see [`bound`]).
 
 mod bound;
+mod order;
+mod rows;
 mod search;
 mod solution;
 mod sweep;
+mod wave;
 
 pub use solution::{Solution, Stopped};
 
@@ -33,7 +36,7 @@ pub fn evaluate(mdp: &Mdp, policy: &[usize], gamma: Discount) -> Result<Solution
 /// | setting | default | range |
 /// |---|---|---|
 /// | [tolerance](Self::with_tolerance) | 1e-6 | above 0 |
-/// | [iteration limit](Self::with_iteration_limit) | 1,000,000 | at least one is run |
+/// | [iteration limit](Self::with_iteration_limit) | 100,000 | at least one is run |
 ///
 /// Large tables use rayon's current thread pool. The result is the same, bit for bit, at any
 /// number of threads.
@@ -57,7 +60,7 @@ pub struct Planner {
 impl Planner {
     /// A planner with the default settings.
     pub fn new(gamma: Discount) -> Self {
-        Self { gamma, tolerance: 1e-6, iteration_limit: 1_000_000 }
+        Self { gamma, tolerance: 1e-6, iteration_limit: 100_000 }
     }
 
     /// Sets the error bound at which to stop.
@@ -83,7 +86,19 @@ impl Planner {
     /// # Errors
     /// [`Error::Overflow`] if values could pass the range of `f64`.
     pub fn solve(&self, mdp: &Mdp) -> Result<Solution, Error> {
-        search::run(self, mdp, None)
+        self.solve_with_progress(mdp, |_| ())
+    }
+
+    /// As [`solve`](Self::solve), and gives `progress` the error bound after each iteration.
+    ///
+    /// # Errors
+    /// As [`solve`](Self::solve).
+    pub fn solve_with_progress(
+        &self,
+        mdp: &Mdp,
+        mut progress: impl FnMut(f64) + Send,
+    ) -> Result<Solution, Error> {
+        search::run(self, mdp, None, &mut progress)
     }
 
     /// The values of always taking action `policy[state]`. The entry of a state without actions
@@ -92,6 +107,19 @@ impl Planner {
     /// # Errors
     /// [`Error::PolicyLength`], [`Error::NoSuchAction`], or as [`solve`](Self::solve).
     pub fn evaluate(&self, mdp: &Mdp, policy: &[usize]) -> Result<Solution, Error> {
+        self.evaluate_with_progress(mdp, policy, |_| ())
+    }
+
+    /// As [`evaluate`](Self::evaluate), and gives `progress` the error bound after each iteration.
+    ///
+    /// # Errors
+    /// As [`evaluate`](Self::evaluate).
+    pub fn evaluate_with_progress(
+        &self,
+        mdp: &Mdp,
+        policy: &[usize],
+        mut progress: impl FnMut(f64) + Send,
+    ) -> Result<Solution, Error> {
         let states = mdp.spec.states();
         if policy.len() != states {
             return Err(Error::PolicyLength { given: policy.len(), states });
@@ -101,6 +129,6 @@ impl Planner {
                 return Err(Error::NoSuchAction { state, action });
             }
         }
-        search::run(self, mdp, Some(policy))
+        search::run(self, mdp, Some(policy), &mut progress)
     }
 }

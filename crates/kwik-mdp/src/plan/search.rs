@@ -1,56 +1,150 @@
-//! Modified policy iteration.
+//! Modified policy iteration, which calls on a [`Wave`] when value spreads slowly.
 
-use super::bound::Contraction;
-use super::sweep::backup;
+use super::bound::{Contraction, Enclosure};
+use super::sweep::{Sweeper, is_large};
+use super::wave::Wave;
 use super::{Planner, Solution, Stopped};
 use crate::{Error, Mdp, sum};
 
+/// Sweeps under one policy: at first, while it still changes, and at most once it has stopped.
+const FIRST_SWEEPS: u32 = 8;
+const USUAL_SWEEPS: u32 = 32;
+const MOST_SWEEPS: u32 = 1024;
+
+/// Sweeps that each leave more of the error than this are slow.
+const SLOW_RATE: f64 = 0.9;
+
+/// Waves in a row, each of which tidies up after the last.
+const MOST_WAVES: u32 = 4;
+
+/// Solves, or evaluates the `fixed` policy.
 pub(super) fn run(
     planner: &Planner,
     mdp: &Mdp,
     fixed: Option<&[usize]>,
+    progress: &mut (dyn FnMut(f64) + Send),
 ) -> Result<Solution, Error> {
-    let (gamma, states) = (planner.gamma.get(), mdp.spec.states());
-    let contraction = Contraction::new(mdp, gamma)?;
-    let mut policy = fixed.map_or_else(|| vec![0; states], <[usize]>::to_vec);
-    let (mut old, mut values) = (vec![0.0; states], vec![0.0; states]);
-    let (mut iterations, mut stalls) = (0, 0);
-    loop {
-        let enclosure = contraction.enclose(backup(
-            mdp,
-            gamma,
-            fixed.is_none(),
-            &mut policy,
-            &old,
-            &mut values,
-        ));
-        iterations += 1;
-        stalls += u32::from(enclosure.spread <= enclosure.rounding);
-        let stopped = if enclosure.error() <= planner.tolerance {
-            Stopped::Converged
-        } else if f64::from(stalls) > contraction.horizon() {
-            Stopped::Precision
-        } else if iterations >= planner.iteration_limit {
-            Stopped::IterationLimit
-        } else {
-            for _ in 0..9 {
-                std::mem::swap(&mut old, &mut values);
-                backup(mdp, gamma, false, &mut policy, &old, &mut values);
+    let gamma = planner.gamma.get();
+    let action = |state| fixed.filter(|_| mdp.spec.actions(state) > 0).map_or(0, |p| p[state]);
+    let search = Search {
+        planner,
+        mdp,
+        fixed,
+        contraction: Contraction::new(mdp, gamma)?,
+        sweeper: Sweeper::new(mdp, gamma, (0..mdp.spec.states()).map(action).collect()),
+        sweeps: FIRST_SWEEPS,
+        wave: None,
+        waves_left: MOST_WAVES,
+        least_error: f64::INFINITY,
+        stalls: 0,
+    };
+    // Sweeps are short, and a thread of the pool hands them out sooner than one outside it.
+    Ok(if is_large(mdp) { rayon::scope(|_| search.run(progress)) } else { search.run(progress) })
+}
+
+struct Search<'a> {
+    planner: &'a Planner,
+    mdp: &'a Mdp,
+    fixed: Option<&'a [usize]>,
+    contraction: Contraction,
+    sweeper: Sweeper<'a>,
+    sweeps: u32,
+    wave: Option<Wave>,
+    waves_left: u32,
+    least_error: f64,
+    stalls: u64,
+}
+
+impl Search<'_> {
+    fn run(mut self, progress: &mut dyn FnMut(f64)) -> Solution {
+        let mut iterations = 0;
+        loop {
+            let (change, switched) = match self.fixed {
+                Some(_) => (self.sweeper.follow(), 0),
+                None => self.sweeper.improve(),
+            };
+            let enclosure = self.contraction.enclose(change);
+            iterations += 1;
+            progress(enclosure.error());
+            if let Some(stopped) = self.reason_to_stop(enclosure, iterations) {
+                return self.finish(enclosure, iterations, stopped);
             }
-            std::mem::swap(&mut old, &mut values);
-            continue;
-        };
-        for state in (0..states).filter(|&state| mdp.spec.actions(state) > 0) {
-            values[state] += enclosure.shift;
+            if self.wave.is_none() && self.sweep_policy(enclosure, switched) && self.waves_left > 0
+            {
+                let gamma = self.planner.gamma.get();
+                self.sweeper.forget_chosen();
+                self.wave = Some(Wave::new(self.mdp, gamma, self.fixed, &self.sweeper.values));
+            }
+            self.send_wave();
         }
-        let value = sum::compensated(mdp.start().iter().map(|&(state, p)| p * values[state]));
-        return Ok(Solution {
-            value,
-            values,
-            policy,
-            error_bound: enclosure.error(),
-            iterations,
-            stopped,
-        });
+    }
+
+    fn reason_to_stop(&mut self, enclosure: Enclosure, iterations: u64) -> Option<Stopped> {
+        let Enclosure { spread, rounding, .. } = enclosure;
+        let horizon = self.contraction.horizon();
+        if enclosure.error() < self.least_error {
+            (self.least_error, self.stalls) = (enclosure.error(), 0);
+        } else if spread <= rounding * horizon {
+            // Rounding can keep values circling at this distance for ever.
+            self.stalls += u64::from(self.sweeps);
+        }
+        let out_of_reach = rounding >= self.planner.tolerance && spread <= rounding;
+        if enclosure.error() <= self.planner.tolerance {
+            Some(Stopped::Converged)
+        } else if out_of_reach || self.stalls as f64 > 1000.0 + 10.0 * horizon {
+            Some(Stopped::Precision)
+        } else {
+            (iterations >= self.planner.iteration_limit).then_some(Stopped::IterationLimit)
+        }
+    }
+
+    /// Moves the values towards the policy's own, and says whether that was slow.
+    fn sweep_policy(&mut self, before: Enclosure, switched: usize) -> bool {
+        self.centre();
+        self.sweeper.choose();
+        // Values need be no more exact than the policy is final.
+        let unsettled = (switched as f64 / self.mdp.spec.states() as f64).min(0.1);
+        let enough = (before.spread * unsettled).max(self.planner.tolerance / 2.0);
+        let (sweeps, mut spread) = (self.sweeps, before.spread);
+        self.sweeps = if switched == 0 { MOST_SWEEPS.min(2 * sweeps) } else { USUAL_SWEEPS };
+        for _ in 0..sweeps {
+            spread = self.contraction.enclose(self.sweeper.follow_chosen()).spread;
+            if spread <= enough.max(before.rounding / 8.0) {
+                return false;
+            }
+        }
+        spread > before.spread * SLOW_RATE.powi(sweeps as i32)
+    }
+
+    /// Where no episode ends, the bound ignores a constant added to all values, and smaller
+    /// values round less.
+    fn centre(&mut self) {
+        if self.mdp.ending.1 == 0.0 {
+            let values = &mut self.sweeper.values;
+            let level = values[self.mdp.start()[0].0];
+            for state in (0..self.mdp.spec.states()).filter(|&s| self.mdp.spec.actions(s) > 0) {
+                values[state] -= level;
+            }
+        }
+    }
+
+    fn send_wave(&mut self) {
+        let Some(wave) = &mut self.wave else { return };
+        let settled = self.planner.tolerance / self.contraction.horizon() / 2.0;
+        let finished = wave.run(settled, &mut self.sweeper.values);
+        self.waves_left = if finished { self.waves_left - 1 } else { 0 };
+        if self.waves_left == 0 {
+            self.wave = None;
+        }
+    }
+
+    fn finish(self, enclosure: Enclosure, iterations: u64, stopped: Stopped) -> Solution {
+        let Sweeper { mut values, policy, .. } = self.sweeper;
+        values.pop();
+        for (state, value) in values.iter_mut().enumerate() {
+            *value = if self.mdp.spec.actions(state) > 0 { *value + enclosure.shift } else { 0.0 };
+        }
+        let value = sum::compensated(self.mdp.start().iter().map(|&(state, p)| p * values[state]));
+        Solution { value, values, policy, error_bound: enclosure.error(), iterations, stopped }
     }
 }

@@ -1,45 +1,205 @@
-//! Backups of every state from the same old values.
+//! Backups of every state from the same old values, which any number of threads can share.
+
+use rayon::prelude::*;
 
 use super::bound::Change;
+use super::rows::{Rows, UNROLLED, with_width};
 use crate::Mdp;
+use crate::mdp::TERMINAL;
 
-#[inline]
-pub(super) fn action_value(mdp: &Mdp, pair: usize, gamma: f64, values: &[f64]) -> f64 {
-    let rows = mdp.rows(pair);
-    let mut future = 0.0;
-    for (&target, probability) in mdp.target[rows.clone()].iter().zip(&mdp.probability[rows]) {
-        future += probability * values.get(target as usize).unwrap_or(&0.0);
-    }
-    mdp.mean_reward[pair] + gamma * future
+/// States in one piece of work.
+const CHUNK: usize = 1024;
+
+/// Whether a sweep is long enough to repay waking other threads.
+pub(super) fn is_large(mdp: &Mdp) -> bool {
+    mdp.outcome_count() >= 100_000
 }
 
-pub(super) fn backup(
-    mdp: &Mdp,
+/// Values and a policy, as they are improved.
+pub(super) struct Sweeper<'a> {
+    mdp: &'a Mdp,
     gamma: f64,
-    improve: bool,
+    /// One for each state, then a 0.
+    pub(super) values: Vec<f64>,
+    previous: Vec<f64>,
+    pub(super) policy: Vec<usize>,
+    chosen: Option<Chosen>,
+}
+
+impl<'a> Sweeper<'a> {
+    pub(super) fn new(mdp: &'a Mdp, gamma: f64, policy: Vec<usize>) -> Self {
+        let zeros = || vec![0.0; policy.len() + 1];
+        Self { mdp, gamma, values: zeros(), previous: zeros(), policy, chosen: None }
+    }
+
+    /// Gives each state its best action. Also returns how many states changed theirs.
+    pub(super) fn improve(&mut self) -> (Change, usize) {
+        std::mem::swap(&mut self.values, &mut self.previous);
+        let step = Backup { mdp: self.mdp, gamma: self.gamma, old: &self.previous };
+        let width = Rows::of(self.mdp).width;
+        let work = |(chunk, (new, policy)): (usize, (&mut [f64], &mut [usize]))| {
+            with_width!(width, improve_chunk(step, chunk * CHUNK, new, policy))
+        };
+        let join = |a: (Change, usize), b: (Change, usize)| (a.0.join(b.0), a.1 + b.1);
+        let (new, policy) = (&mut self.values[..self.policy.len()], &mut self.policy);
+        if is_large(self.mdp) {
+            let chunks = new.par_chunks_mut(CHUNK).zip(policy.par_chunks_mut(CHUNK));
+            chunks.enumerate().map(work).reduce(|| (Change::NONE, 0), join)
+        } else {
+            work((0, (new, policy)))
+        }
+    }
+
+    /// Backs up each state under the policy, straight from the table.
+    pub(super) fn follow(&mut self) -> Change {
+        std::mem::swap(&mut self.values, &mut self.previous);
+        let step = Backup { mdp: self.mdp, gamma: self.gamma, old: &self.previous };
+        let policy = &self.policy;
+        each_chunk(self.mdp, &mut self.values, |first, new| follow_chunk(step, first, new, policy))
+    }
+
+    /// Copies out the policy's rows, if they are narrow, for [`Self::follow_chosen`].
+    pub(super) fn choose(&mut self) {
+        if self.mdp.widest <= UNROLLED {
+            self.chosen.get_or_insert_with(|| Chosen::new(self.mdp)).update(self.mdp, &self.policy);
+        }
+    }
+
+    /// Frees the copy.
+    pub(super) fn forget_chosen(&mut self) {
+        self.chosen = None;
+    }
+
+    /// As [`Self::follow`] but faster, for the policy as it was at the last [`Self::choose`].
+    pub(super) fn follow_chosen(&mut self) -> Change {
+        let Some(chosen) = &self.chosen else { return self.follow() };
+        std::mem::swap(&mut self.values, &mut self.previous);
+        let step = Backup { mdp: self.mdp, gamma: self.gamma, old: &self.previous };
+        let Chosen { target, probability: weight, reward, .. } = chosen;
+        let rows = Rows { width: self.mdp.widest, first: &[], target, weight, reward };
+        each_chunk(self.mdp, &mut self.values, |first, new| {
+            with_width!(rows.width, follow_chosen_chunk(step, rows, first, new))
+        })
+    }
+}
+
+fn each_chunk(
+    mdp: &Mdp,
+    values: &mut [f64],
+    work: impl Fn(usize, &mut [f64]) -> Change + Sync,
+) -> Change {
+    let new = &mut values[..mdp.spec.states()];
+    if is_large(mdp) {
+        let chunks = new.par_chunks_mut(CHUNK).enumerate();
+        chunks.map(|(chunk, new)| work(chunk * CHUNK, new)).reduce(|| Change::NONE, Change::join)
+    } else {
+        work(0, new)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Backup<'a> {
+    mdp: &'a Mdp,
+    gamma: f64,
+    old: &'a [f64],
+}
+
+fn improve_chunk<const WIDTH: usize>(
+    Backup { mdp, gamma, old }: Backup,
+    first: usize,
+    new: &mut [f64],
     policy: &mut [usize],
-    old: &[f64],
+) -> (Change, usize) {
+    let (rows, mut change, mut switched) = (Rows::of(mdp), Change::NONE, 0);
+    for (state, (new, action)) in (first..).zip(new.iter_mut().zip(policy)) {
+        let pairs = mdp.spec.pairs_of(state);
+        if !pairs.is_empty() {
+            let (best, value) = rows.best::<WIDTH>(pairs, gamma, old);
+            switched += usize::from(best != *action);
+            (*action, *new) = (best, value);
+            change = change.join(Change::of(old[state], value));
+        }
+    }
+    (change, switched)
+}
+
+fn follow_chunk(
+    Backup { mdp, gamma, old }: Backup,
+    first: usize,
+    new: &mut [f64],
+    policy: &[usize],
+) -> Change {
+    let (rows, mut change) = (Rows::of(mdp), Change::NONE);
+    for (state, new) in (first..).zip(new) {
+        if let Some(pair) = mdp.spec.pair(state, policy[state]) {
+            *new = rows.value::<0>(pair, gamma, old);
+            change = change.join(Change::of(old[state], *new));
+        }
+    }
+    change
+}
+
+fn follow_chosen_chunk<const WIDTH: usize>(
+    Backup { gamma, old, .. }: Backup,
+    rows: Rows,
+    first: usize,
     new: &mut [f64],
 ) -> Change {
     let mut change = Change::NONE;
-    for state in 0..old.len() {
-        let pairs = mdp.spec.pairs_of(state);
-        if pairs.is_empty() {
-            policy[state] = 0;
-            continue;
-        }
-        if improve {
-            new[state] = f64::NEG_INFINITY;
-            for (action, pair) in pairs.enumerate() {
-                let value = action_value(mdp, pair, gamma, old);
-                if value > new[state] {
-                    (new[state], policy[state]) = (value, action);
-                }
-            }
-        } else {
-            new[state] = action_value(mdp, pairs.start + policy[state], gamma, old);
-        }
-        change = change.join(Change::of(old[state], new[state]));
+    for (state, new) in (first..).zip(new) {
+        *new = rows.value::<WIDTH>(state, gamma, old);
+        change = change.join(Change::of(old[state], *new));
     }
     change
+}
+
+/// One row a state, side by side in memory and padded to one width.
+struct Chosen {
+    action: Vec<usize>,
+    target: Vec<u32>,
+    probability: Vec<f64>,
+    reward: Vec<f64>,
+}
+
+impl Chosen {
+    fn new(mdp: &Mdp) -> Self {
+        let states = mdp.spec.states();
+        Self {
+            action: vec![usize::MAX; states],
+            target: vec![0; states * mdp.widest],
+            probability: vec![0.0; states * mdp.widest],
+            reward: vec![0.0; states],
+        }
+    }
+
+    fn update(&mut self, mdp: &Mdp, policy: &[usize]) {
+        let width = mdp.widest;
+        type Chunk<'a> = (((&'a mut [usize], &'a mut [f64]), &'a mut [u32]), &'a mut [f64]);
+        let work = |(chunk, (((held, reward), target), probability)): (usize, Chunk)| {
+            let places = target.chunks_mut(width).zip(probability.chunks_mut(width));
+            for (i, (target, probability)) in places.enumerate() {
+                let state = chunk * CHUNK + i;
+                if std::mem::replace(&mut held[i], policy[state]) != policy[state]
+                    && let Some(pair) = mdp.spec.pair(state, policy[state])
+                {
+                    reward[i] = mdp.mean_reward[pair];
+                    let mut rows = mdp.rows(pair);
+                    for (target, probability) in target.iter_mut().zip(probability) {
+                        let copy = |row| (mdp.target[row], mdp.probability[row]);
+                        (*target, *probability) = rows.next().map_or((TERMINAL, 0.0), copy);
+                    }
+                }
+            }
+        };
+        let Self { action, target, probability, reward } = self;
+        if is_large(mdp) {
+            (action.par_chunks_mut(CHUNK).zip(reward.par_chunks_mut(CHUNK)))
+                .zip(target.par_chunks_mut(CHUNK * width))
+                .zip(probability.par_chunks_mut(CHUNK * width))
+                .enumerate()
+                .for_each(work);
+        } else {
+            work((0, (((action, reward), target), probability)));
+        }
+    }
 }

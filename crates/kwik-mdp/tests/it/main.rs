@@ -1,3 +1,8 @@
 //! Tests through the public API.
+#![allow(clippy::unwrap_used, reason = "a failed test should panic")]
 
+mod planner;
+mod reference;
+mod simulator;
+mod tables;
 mod tasks;

@@ -1,0 +1,130 @@
+//! Fetches a program's table, and tries it against the program itself.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use kwik_mdp::{Environment, Mdp, Outcome, Step};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::messages::TablePart;
+use super::{Live, Program};
+use crate::env::known::{self, Known};
+use crate::global::Global;
+use crate::{print, usage};
+
+/// The trial makes this many resets, then as many steps, unless the time for each runs out.
+const TRIALS: usize = 1000;
+const TRIAL_TIME: Duration = Duration::from_secs(1);
+/// Resets that must agree before their state is taken as the start.
+const LEAST_RESETS: usize = 100;
+
+impl Program {
+    pub(in crate::env) fn into_table(
+        self: Box<Self>,
+        needs_start: bool,
+        global: &Global,
+    ) -> anyhow::Result<Known> {
+        let program = Arc::<Self>::from(self);
+        let (name, declared) = (program.name(), &program.declared);
+        let mut mdp = program.fetch(global)?;
+        let mut live = Live::open(Arc::clone(&program), 0)?;
+        let starts: Vec<usize> = trials().map(|_| live.reset()).collect::<Result<_, _>>()?;
+        program.try_steps(&mut live, &mdp)?;
+        if needs_start && declared.spec.start().is_none() {
+            if starts.len() < LEAST_RESETS || BTreeSet::from_iter(&starts).len() > 1 {
+                return Err(usage!(
+                    "{name} declares no start distribution; name the start states with --start A,B"
+                ));
+            }
+            print::note(format_args!(
+                "{name} declares no start distribution; using state `{}`, where {} all began",
+                print::safe(&declared.labels.state(starts[0])),
+                print::plural(starts.len() as u64, "episode"),
+            ));
+            mdp = mdp.with_start([(starts[0], 1.0)])?;
+        }
+        Ok(Known { name, mdp, labels: declared.labels.clone(), map: declared.map.clone() })
+    }
+
+    fn fetch(&self, global: &Global) -> anyhow::Result<Mdp> {
+        let (name, spec, labels) = (self.name(), &self.declared.spec, &self.declared.labels);
+        ensure!(
+            self.declared.has_table,
+            "{name} offers no table of its transitions (in Gymnasium, `env.P`); `kwik run` can \
+             learn it without one"
+        );
+        let check_size = |rows: usize| {
+            known::check_size(spec.states() as u64, spec.pairs() as u64, rows as u64, global)
+                .with_context(|| format!("{name} is too large"))
+        };
+        check_size(spec.pairs())?;
+        let mut table = Mdp::builder((0..spec.states()).map(|state| spec.actions(state)))?;
+        let mut session = self.session()?;
+        let (mut part, mut rows) = (session.ask::<TablePart>(r#"{"op":"table"}"#)?, 0);
+        loop {
+            rows += part.outcomes.len();
+            check_size(rows)?;
+            for &(state, action, next_state, probability, reward, terminal) in &part.outcomes {
+                let outcome = Outcome::new(next_state, probability, reward).with_terminal(terminal);
+                let added = table.add(state, action, outcome);
+                added.map_err(|error| {
+                    anyhow!("{name} sent a wrong table: {}", labels.explain(&error))
+                })?;
+            }
+            if !part.more {
+                break;
+            }
+            ensure!(!part.outcomes.is_empty(), "{name} promised `more` and sent no outcomes");
+            part = session.receive()?;
+        }
+        // Asking for the table changes nothing, so the trial plays this very environment.
+        session.mark_unused();
+        self.idle().push(session);
+        match spec.start() {
+            Some(start) => table.start(start.iter().copied())?,
+            // Any valid start will do until the caller replaces it.
+            None => {
+                table.start((0..spec.states()).find(|&s| spec.actions(s) > 0).map(|s| (s, 1.0)))?
+            }
+        }
+        known::finish(table, labels, &name)
+    }
+
+    /// Catches a table that is left over from a parent class, or that a wrapper has overtaken.
+    fn try_steps(&self, live: &mut Live, mdp: &Mdp) -> anyhow::Result<()> {
+        let labels = &self.declared.labels;
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut state = live.reset()?;
+        for _ in trials() {
+            let action = random.random_range(0..mdp.spec().actions(state));
+            let step = live.step(action)?;
+            if !mdp.outcomes(state, action).any(|outcome| is_same(outcome, step)) {
+                bail!(
+                    "{} does not follow its own table: {} led to `{}` with reward {}{}, which the \
+                     table does not list; `kwik run` can learn it without the table",
+                    self.name(),
+                    labels.describe(state, action),
+                    print::safe(&labels.state(step.next_state)),
+                    step.reward,
+                    if step.terminated { " and terminated" } else { "" },
+                );
+            }
+            state = if step.terminated || step.truncated { live.reset()? } else { step.next_state };
+        }
+        Ok(())
+    }
+}
+
+fn trials() -> impl Iterator<Item = usize> {
+    let start = Instant::now();
+    (0..TRIALS).take_while(move |_| start.elapsed() < TRIAL_TIME)
+}
+
+/// A reward may have passed through single precision.
+fn is_same(outcome: Outcome, step: Step) -> bool {
+    (outcome.next_state, outcome.terminal) == (step.next_state, step.terminated)
+        && (outcome.reward - step.reward).abs() <= 1e-6 * outcome.reward.abs()
+}

@@ -1,0 +1,77 @@
+//! An order of the states in which value flows forwards.
+
+use std::ops::Range;
+
+use crate::Mdp;
+use crate::mdp::TERMINAL;
+
+/// The states by their distance to the best of them.
+pub(super) struct Order {
+    /// Every state that has actions.
+    pub(super) states: Vec<u32>,
+    /// Where each run of states at one distance ends.
+    pub(super) level_ends: Vec<u32>,
+}
+
+impl Order {
+    /// Searches breadth first against the transitions of `pairs_of`, from the state with the
+    /// highest of `values`, and again from the highest that is left until none is.
+    pub(super) fn new(mdp: &Mdp, pairs_of: impl Fn(usize) -> Range<usize>, values: &[f64]) -> Self {
+        let count = mdp.spec.states();
+        let (first, sources) = predecessors(mdp, &pairs_of);
+        let mut placed: Vec<bool> = (0..count).map(|state| pairs_of(state).is_empty()).collect();
+        let mut order = Self { states: Vec::with_capacity(count), level_ends: Vec::new() };
+        let mut spread_from = |root: usize, placed: &mut [bool]| {
+            let mut level = order.states.len()..order.states.len();
+            if !std::mem::replace(&mut placed[root], true) {
+                order.states.push(root as u32);
+                level.end += 1;
+            }
+            while !level.is_empty() {
+                order.level_ends.push(level.end as u32);
+                for index in level.clone() {
+                    let state = order.states[index] as usize;
+                    for &source in &sources[first[state] as usize..first[state + 1] as usize] {
+                        if !std::mem::replace(&mut placed[source as usize], true) {
+                            order.states.push(source);
+                        }
+                    }
+                }
+                level = level.end..order.states.len();
+            }
+        };
+        let higher_first = |a: &usize, b: &usize| values[*b].total_cmp(&values[*a]);
+        // One search usually reaches nearly everything, which saves sorting it all.
+        if let Some(best) = (0..count).filter(|&state| !placed[state]).min_by(higher_first) {
+            spread_from(best, &mut placed);
+        }
+        let mut left: Vec<usize> = (0..count).filter(|&state| !placed[state]).collect();
+        left.sort_by(higher_first);
+        left.into_iter().for_each(|root| spread_from(root, &mut placed));
+        order
+    }
+}
+
+/// For each state, where its predecessors start in the second list.
+fn predecessors(mdp: &Mdp, pairs_of: impl Fn(usize) -> Range<usize>) -> (Vec<u32>, Vec<u32>) {
+    let count = mdp.spec.states();
+    let successors = |state: usize| {
+        let pairs = pairs_of(state);
+        let rows = mdp.first_outcome[pairs.start] as usize..mdp.first_outcome[pairs.end] as usize;
+        mdp.target[rows].iter().filter(|&&to| to & TERMINAL == 0).map(|&to| to as usize)
+    };
+    let mut first = vec![0_u32; count + 1];
+    (0..count).flat_map(successors).for_each(|to| first[to] += 1);
+    for state in 0..count {
+        first[state + 1] += first[state];
+    }
+    // Each entry now marks the end of its list, and moves to the start as the list fills.
+    let mut sources = vec![0; first[count] as usize];
+    for state in (0..count).rev() {
+        for to in successors(state) {
+            first[to] -= 1;
+            sources[first[to] as usize] = state as u32;
+        }
+    }
+    (first, sources)
+}
