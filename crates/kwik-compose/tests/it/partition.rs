@@ -2,7 +2,7 @@
 
 use kwik_compose::{Compose, Error, InputPartition, OpenPartition};
 use kwik_core::audit::{Audit, Target, Verdict};
-use kwik_core::{Accuracy, Coin, Learner, Memorize, Prediction};
+use kwik_core::{Accuracy, Coin, Learner, Mean, Memorize, Prediction};
 use rand::RngExt;
 
 use crate::support::{accuracy, flip, passed};
@@ -42,6 +42,18 @@ fn a_saved_partition_is_checked_when_loaded() {
     assert!(load(&saved).unwrap().children().eq(partition.children()));
     assert!(load(&saved.replace(r#""parts":2"#, r#""parts":1"#)).is_err());
     assert!(load(&saved.replace("[3,", "[7,")).is_err());
+}
+
+#[test]
+fn the_first_saved_form_still_loads() {
+    let saved = r#"{"parts": 2,
+        "blank": {"known_after": 4, "heads": 0, "flips": 0},
+        "children": [[7, {"known_after": 4, "heads": 1, "flips": 4}]]}"#;
+    let partition: InputPartition<u32, Coin> = serde_json::from_str(saved).unwrap();
+    assert_eq!(partition.predict(&(7, ())), Ok(Prediction::Known(0.25)));
+    let mean = r#"{"known_after": 2, "noise": 1.0, "average": 3.5, "samples": 2}"#;
+    let mean: Mean = serde_json::from_str(mean).unwrap();
+    assert_eq!(mean.predict(&()), Ok(Prediction::Known(3.5)));
 }
 
 fn fair_coins(parts: u32) -> Target<'static, (u32, ()), f64, bool> {

@@ -3,9 +3,8 @@
 use foldhash::HashMap;
 use kwik_compose::{Boxed, Compose, Expert, NoisyUnion, Union};
 use kwik_core::{
-    Accuracy, Coin, Dice, Distance, EarlyCoin, Enumeration, Epsilon, Error, Learner, Linear,
-    LinearClass, Lipschitz, Mean, Memorize, MisspecifiedEnumeration, MisspecifiedLinear,
-    NoisyLinear,
+    Accuracy, Coin, Dice, Distance, EarlyCoin, Enumeration, Epsilon, Error, Linear, LinearClass,
+    Lipschitz, Mean, Memorize, MisspecifiedEnumeration, MisspecifiedLinear, NoisyLinear,
 };
 
 use super::recipe::{Kind, Promise, Recipe};

@@ -42,6 +42,10 @@ impl<'a> Printer<'a> {
         Ok(Self { recipe, global, csv, outcomes: Vec::new() })
     }
 
+    pub(super) fn prints_lines(&self) -> bool {
+        !self.global.json && self.csv.is_none()
+    }
+
     pub(super) fn row(&mut self, row: &DataRow<'_>, outcome: Outcome) -> anyhow::Result<()> {
         if let Some(csv) = &mut self.csv {
             write_row(csv, row, &outcome, self.recipe)?;
@@ -52,7 +56,7 @@ impl<'a> Printer<'a> {
                 let each = 100 + 50 * self.recipe.faces.len();
                 self.global.check_memory("--json", self.outcomes.len() as f64 * each as f64)?;
             }
-        } else if self.csv.is_none() {
+        } else if self.prints_lines() {
             say!("{}", line(&outcome, self.recipe));
         }
         Ok(())

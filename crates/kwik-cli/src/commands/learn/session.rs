@@ -16,6 +16,7 @@ use crate::global::Global;
 use crate::output::Output;
 use crate::{interrupt, print};
 
+const PROGRESS_EVERY: u64 = 1024;
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(10);
 
 /// What happened in this run.
@@ -63,6 +64,7 @@ impl<'a> Session<'a> {
         save: Option<&Output>,
     ) -> anyhow::Result<()> {
         let mut last_saved = Instant::now();
+        let progress = (!printer.prints_lines()).then(|| print::Progress::new("rows", None));
         while !interrupt::requested() && (save.is_some() || !print::closed()) {
             let Some(row) = rows.next()? else {
                 self.tally.finished = !interrupt::requested();
@@ -71,6 +73,10 @@ impl<'a> Session<'a> {
             let labels = self.tally.labels;
             let outcome = self.step(&row)?;
             printer.row(&row, outcome)?;
+            let is_due = self.oracle.is_some() || self.tally.rows.is_multiple_of(PROGRESS_EVERY);
+            if let Some(progress) = progress.as_ref().filter(|_| is_due) {
+                progress.set(self.tally.rows);
+            }
             if self.tally.labels > labels {
                 self.global
                     .check_memory("the learner", model::memory(&self.learner, self.recipe))?;

@@ -87,7 +87,7 @@ impl Summary {
             }
         };
         format!(
-            "{} answered {answered} of {rows} and needed {labels}{in_all}; {bound}.",
+            "The {} learner answered {answered} of {rows} and needed {labels}{in_all}; {bound}.",
             self.learner
         )
     }
