@@ -4,12 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Accuracy, Delta, Error, Learner, Prediction, check, hoeffding};
 
+/// Rounding that can add up to no more than this share of the noise is not worth carrying.
+const NEGLIGIBLE: f64 = 1e-6;
+
 /// Learns an expected value from a fixed number of noisy samples.
 ///
 /// - **Assumes** that each sample is the target plus noise that, whatever came before, has mean
 ///   zero and is sub-Gaussian with scale `noise`. Normal noise has its standard deviation as
 ///   scale; samples that lie in `[a, b]` have `(b - a) / 2`.
-/// - **Promises** an answer within `epsilon` with probability `1 - delta`.
+/// - **Promises** an answer within `epsilon` with probability `1 - delta`, up to rounding in the
+///   last digits.
 /// - **Bound:** `ceil(2 noise² ln(2 / delta) / epsilon²)`, and at least 1. Once it knows, it
 ///   ignores further samples.
 ///
@@ -31,6 +35,9 @@ pub struct Mean {
     noise: f64,
     average: f64,
     samples: u64,
+    /// What `average` is too coarse to hold.
+    #[serde(skip)]
+    carry: f64,
 }
 
 impl Mean {
@@ -53,6 +60,7 @@ impl Mean {
             noise: check::non_negative("noise", noise)?,
             average: 0.0,
             samples: 0,
+            carry: 0.0,
         })
     }
 
@@ -65,7 +73,7 @@ impl Mean {
     /// `average` is not finite.
     pub fn with_average(&self, average: f64, samples: u64) -> Result<Self, Error> {
         check::finite("the average", average)?;
-        Ok(Self { average: if samples == 0 { 0.0 } else { average }, samples, ..*self })
+        Ok(Self { average: if samples == 0 { 0.0 } else { average }, samples, carry: 0.0, ..*self })
     }
 
     /// The average of the samples counted, or 0 if there are none. It carries no promise until the
@@ -104,7 +112,12 @@ impl Learner for Mean {
             self.samples += 1;
             let count = self.samples as f64;
             // Dividing first cannot overflow, and keeps the average of equal samples exact.
-            self.average += sample / count - self.average / count;
+            let change = (sample / count - self.average / count) + self.carry * (1.0 - 1.0 / count);
+            let average = self.average + change;
+            // Far from zero, late samples are too small to move the average one at a time.
+            let lost = change - (average - self.average);
+            let matters = lost.abs() * self.known_after as f64 > NEGLIGIBLE * self.noise;
+            (self.average, self.carry) = (average, if matters { lost } else { 0.0 });
         }
         Ok(())
     }

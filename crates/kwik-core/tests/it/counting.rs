@@ -137,3 +137,18 @@ impl Learner for CoinPerFace {
         self.0[0].bound()
     }
 }
+
+#[test]
+fn a_mean_far_from_zero_keeps_listening() {
+    // Numbers near this are 0.002 apart, and no late sample moves the average that far.
+    let offset = 1.7e13;
+    let mut mean = Mean::new(Accuracy::new(0.01, 0.05).unwrap(), 1.0).unwrap();
+    let (count, mut total) = (mean.bound(), 0.0);
+    for place in 0..count {
+        let noise = if place < 2000 { 1.0 } else { 0.0 };
+        mean.observe(&(), &(offset + noise)).unwrap();
+        total += noise;
+    }
+    let error = mean.predict(&()).unwrap().known().unwrap() - offset - total / count as f64;
+    assert!(error.abs() <= 0.004, "{error}");
+}
