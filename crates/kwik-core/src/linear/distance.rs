@@ -3,7 +3,7 @@
 use std::f64::consts::SQRT_2;
 
 use super::LinearClass;
-use super::span::Span;
+use super::span::{Estimate, Span};
 use crate::vector::{dot, rounding};
 use crate::{Contradiction, Epsilon, Error, Interval, Learner, Prediction, check};
 
@@ -19,7 +19,8 @@ use crate::{Contradiction, Epsilon, Error, Interval, Learner, Prediction, check}
 /// - **Bound:** `d + 1` abstentions in `d` dimensions on well-conditioned inputs.
 ///   [`bound`](Learner::bound) holds for all inputs: it is the linear learner's, at the accuracy of
 ///   about `2 epsilon²` that inputs next to `c` need. With `epsilon` below about a millionth of
-///   `radius` there is no such bound, and it is `u64::MAX`.
+///   `radius`, or `epsilon²` below about 30 times `label_error × radius`, there is no such bound.
+///   It is then `u64::MAX`, and the learner stops learning after `16 (d + 1)` observations.
 ///
 /// ```
 /// use kwik_core::{Distance, Epsilon, Learner, Prediction};
@@ -65,8 +66,7 @@ impl Distance {
             weight_bound: 5f64.sqrt() * reach,
             input_bound: SQRT_2 * reach,
         };
-        let lifted_error = label_error * (4.0 * reach + label_error)
-            + rounding(dimensions + 3) * ((2.0 * reach + label_error).powi(2) + reach * reach);
+        let lifted_error = lifted_error(dimensions, label_error, 2.0 * reach, reach * reach);
         // A square known to within E leaves a distance known to within sqrt(E / 2).
         let tolerance =
             1.98 * epsilon.get().powi(2) - 10.0 * rounding(dimensions + 4) * reach * reach;
@@ -95,6 +95,12 @@ impl Distance {
     fn answer(&self, possible: Interval) -> Option<f64> {
         (possible.width() <= 2.0 * self.epsilon).then(|| possible.midpoint())
     }
+}
+
+/// The error of `label² - |x|²`, for a true distance and an `|x|²` of at most those given.
+fn lifted_error(dimensions: usize, label_error: f64, distance: f64, square: f64) -> f64 {
+    label_error * (2.0 * distance + label_error)
+        + rounding(dimensions + 3) * ((distance + label_error).powi(2) + square)
 }
 
 /// Whether the last weight can still be `|c|² / reach` for a `c` that the other weights allow.
@@ -131,7 +137,13 @@ impl Learner for Distance {
         possible.admit(check::finite("an observation", label)?, self.label_error)?;
         if self.answer(possible).is_none() {
             let (lifted, reach) = (self.lift(input), self.reach);
-            let lifted_label = label * label - dot(input, input);
+            // Squaring magnifies a label's error by its own size, which a loose radius overstates.
+            let (furthest, square) =
+                ((label + self.label_error).min(2.0 * reach), dot(input, input));
+            let lifted_label = Estimate {
+                value: label * label - square,
+                error: lifted_error(input.len(), self.label_error, furthest, square),
+            };
             self.span.insert(&lifted, lifted_label, |span| is_a_point(span, input.len(), reach))?;
         }
         Ok(())

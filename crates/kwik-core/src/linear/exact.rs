@@ -1,7 +1,7 @@
 //! A linear target, from observations without noise.
 
 use super::LinearClass;
-use super::span::Span;
+use super::span::{Estimate, Span};
 use crate::vector::rounding;
 use crate::{Epsilon, Error, Interval, Learner, Prediction, check};
 
@@ -77,7 +77,8 @@ impl Learner for Linear {
         let estimate = self.span.estimate(input);
         Interval::around(estimate.value, estimate.error).admit(label, self.label_error)?;
         if estimate.error > self.epsilon {
-            self.span.insert(input, label, |_| true)?;
+            self.span
+                .insert(input, Estimate { value: label, error: self.label_error }, |_| true)?;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ const CAPS: [usize; 4] = [16, 64, 256, 1024];
 const LARGEST_EXTRA_CAP: usize = 2048;
 
 /// The target's value is within `error` of `value`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Estimate {
     pub(super) value: f64,
     pub(super) error: f64,
@@ -21,13 +21,12 @@ pub(super) struct Estimate {
 struct Observation {
     input: Vec<f64>,
     norm: f64,
-    label: f64,
+    label: Estimate,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Span {
     class: LinearClass,
-    label_error: f64,
     cap: usize,
     bound: u64,
     observations: Vec<Observation>,
@@ -36,7 +35,7 @@ pub(super) struct Span {
 
 impl Span {
     /// An empty span, with a bound on how many estimates can have an error above `tolerance` if
-    /// each such input is then inserted.
+    /// each such input is then inserted, with a label whose error is at most `label_error`.
     pub(super) fn new(class: LinearClass, label_error: f64, tolerance: f64) -> Self {
         let first_cap = CAPS[0] * class.dimensions;
         // What one unit of coefficient adds to the error.
@@ -47,7 +46,7 @@ impl Span {
             .find_map(|cap| Some((cap, abstention_bound(class, tolerance, cost(cap), cap)?)))
             .unwrap_or((first_cap, u64::MAX));
         let solver = LeastSquares::new(cost(cap) / class.weight_bound);
-        Self { class, label_error, cap, bound, observations: Vec::new(), solver }
+        Self { class, cap, bound, observations: Vec::new(), solver }
     }
 
     pub(super) fn bound(&self) -> u64 {
@@ -67,7 +66,7 @@ impl Span {
     pub(super) fn insert(
         &mut self,
         input: &[f64],
-        label: f64,
+        label: Estimate,
         plausible: impl FnOnce(&Self) -> bool,
     ) -> Result<(), Contradiction> {
         if self.len() == self.cap {
@@ -85,7 +84,7 @@ impl Span {
 
     /// Every target is 0 at the origin, so a combination that proves otherwise refutes the class.
     fn needs_larger_weights(&self) -> bool {
-        let labels: Vec<f64> = self.observations.iter().map(|seen| seen.label).collect();
+        let labels: Vec<f64> = self.observations.iter().map(|seen| seen.label.value).collect();
         let at_origin = self.combine(&vec![0.0; self.class.dimensions], &self.solver.dual(&labels));
         at_origin.value.abs() > at_origin.error
     }
@@ -94,16 +93,15 @@ impl Span {
     fn combine(&self, input: &[f64], coefficients: &[f64]) -> Estimate {
         let weight_bound = self.class.weight_bound;
         let mut residual = input.to_vec();
-        let (mut value, mut total, mut magnitude) = (0.0, 0.0, weight_bound * norm(input));
+        let (mut value, mut inherited, mut magnitude) = (0.0, 0.0, weight_bound * norm(input));
         for (seen, &coefficient) in self.observations.iter().zip(coefficients) {
             subtract(&mut residual, coefficient, &seen.input);
-            value += coefficient * seen.label;
-            total += coefficient.abs();
-            magnitude += coefficient.abs() * (weight_bound * seen.norm + seen.label.abs());
+            value += coefficient * seen.label.value;
+            inherited += coefficient.abs() * seen.label.error;
+            magnitude += coefficient.abs() * (weight_bound * seen.norm + seen.label.value.abs());
         }
-        let error = weight_bound * norm(&residual)
-            + self.label_error * total
-            + rounding(self.len() + 1) * magnitude;
+        let error =
+            weight_bound * norm(&residual) + inherited + rounding(self.len() + 1) * magnitude;
         Estimate { value, error: error * (1.0 + rounding(self.len() + input.len() + 10)) }
     }
 }

@@ -152,3 +152,22 @@ fn an_epsilon_near_the_label_error_has_no_bound_and_one_below_it_is_refused() {
     assert!(matches!(Linear::new(class, epsilon(0.001), 0.001), Err(Error::Unattainable { .. })));
     assert!(matches!(Linear::new(class, epsilon(1e-17), 0.0), Err(Error::Unattainable { .. })));
 }
+
+#[test]
+fn rounded_distances_are_learnt_under_a_loose_radius() {
+    let report = passed(Audit::certain(epsilon(0.1)).runs(40).patience(60).run(|random| {
+        let point = direction(2, random);
+        let target = Target::real(
+            |random| vec![random.random_range(-9.0..9.0), random.random_range(-9.0..9.0)],
+            move |x: &Vec<f64>| distance(&point, x),
+            |y, random| y + 5e-4 * sign(random),
+        );
+        Ok((Distance::new(2, 1000.0, epsilon(0.1), 5e-4)?, target.convex()))
+    }));
+    assert!(report.worst_error > 0.01, "the adversary got near the limit: {report}");
+    let mut learner = Distance::new(2, 1000.0, epsilon(0.1), 5e-4).unwrap();
+    for (x, label) in [([0.0, 0.0], 5.0), ([9.0, 0.0], 7.211), ([0.0, 9.0], 5.831)] {
+        learner.observe(&x, &label).unwrap();
+    }
+    assert!((learner.predict(&[8.0, 16.0]).unwrap().known().unwrap() - 13.0).abs() <= 0.1);
+}
