@@ -3,7 +3,7 @@
 use kwik_core::{Epsilon, Error, Learner, Prediction};
 
 use super::roster::{Poll, Roster, midpoint};
-use crate::children::require_non_negative;
+use crate::children::{require_finite, require_non_negative};
 
 /// Of the error that labels leave over, the share that children may use. Under a half, so that
 /// whenever two disagree the label rules one out, with room for rounding.
@@ -14,6 +14,7 @@ type Settle<Y> = fn(&[(usize, Y)], f64) -> Option<Y>;
 /// How answers are compared with each other and with an observation.
 #[derive(Clone, Debug)]
 struct Comparison<Y> {
+    check: fn(&Y) -> Result<(), Error>,
     settle: Settle<Y>,
     settle_within: f64,
     matches: fn(&Y, &Y, f64) -> bool,
@@ -62,6 +63,7 @@ impl<Y: Clone + PartialEq, L: Learner<Output = Y, Observation = Y>> Union<L> {
     /// There are no children.
     pub fn new(children: impl IntoIterator<Item = L>) -> Result<Self, Error> {
         let comparison = Comparison {
+            check: |_| Ok(()),
             settle: |answers: &[(usize, Y)], _| {
                 let ((_, first), others) = answers.split_first()?;
                 others.iter().all(|(_, other)| other == first).then(|| first.clone())
@@ -94,6 +96,7 @@ impl<L: Learner<Output = f64, Observation = f64>> Union<L> {
             requirement: "above the label error",
         })?;
         let comparison = Comparison {
+            check: |&observed| require_finite("an observation", observed).map(drop),
             settle: midpoint,
             settle_within: epsilon.get() - each.get(),
             matches: |answer, observed, reach| (answer - observed).abs() <= reach,
@@ -125,7 +128,8 @@ impl<Y, L: Learner<Output = Y, Observation = Y>> Learner for Union<L> {
     }
 
     fn observe(&mut self, input: &L::Input, observed: &Y) -> Result<(), Error> {
-        let Comparison { matches, match_within, .. } = self.comparison;
+        let Comparison { check, matches, match_within, .. } = self.comparison;
+        check(observed)?;
         let mut poll = self.roster.poll(input)?;
         let wrong = poll.answers.iter().filter(|(_, y)| !matches(y, observed, match_within));
         poll.ruled_out.extend(wrong.map(|&(place, _)| place));

@@ -1,6 +1,6 @@
 //! The union of classes with exact observations.
 
-use kwik_compose::{Compose, MistakeBound, Union};
+use kwik_compose::{Compose, Expert, MistakeBound, Union};
 use kwik_core::audit::{Audit, Target};
 use kwik_core::{Contradiction, Enumeration, Epsilon, Error, Learner, Memorize, Prediction};
 use rand::RngExt;
@@ -111,4 +111,16 @@ fn guessing_makes_at_most_as_many_mistakes_as_the_bound() {
         }
     }
     assert_eq!((mistakes, guesser.bound()), (20, 20));
+}
+
+#[test]
+fn a_label_that_is_no_number_rules_nothing_out() {
+    let mut union = Union::within(Epsilon::new(0.1).unwrap(), 0.0, |_| {
+        Ok(vec![Expert::new(|_: &u8| 1.0).boxed(), Memorize::new(9)?.boxed()])
+    })
+    .unwrap();
+    for label in [f64::NAN, f64::INFINITY] {
+        assert!(matches!(union.observe(&0, &label), Err(Error::OutOfRange { .. })));
+    }
+    assert_eq!(union.survivors().len(), 2);
 }
