@@ -66,6 +66,7 @@ fn the_other_examples_give_their_known_figures() {
     );
 
     let mdp = scratch.json("demo mdp");
-    assert_eq!(mdp["bound"], 50 * (f64::ln(100.0 / 0.05) / 0.02).ceil() as u64);
+    let flips = (f64::ln(100.0 / 0.05) / 0.02).ceil() as u64;
+    assert_eq!((&mdp["coin_bound"], &mdp["bound"]), (&json!(50 * flips), &json!(10 * flips)));
     assert!(mdp["unknown"] == mdp["bound"] && mdp["largest_error"].as_f64().unwrap() <= 0.1);
 }

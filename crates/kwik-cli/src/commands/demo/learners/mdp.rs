@@ -1,8 +1,9 @@
 //! `kwik demo mdp`.
 
 use kwik_compose::InputPartition;
-use kwik_core::{Accuracy, Coin, Learner};
-use kwik_mdp::{Environment, Mdp, Simulator, tasks};
+use kwik_core::{Accuracy, Coin, Learner, Prediction};
+use kwik_mdp::{Environment, Simulator, tasks};
+use kwik_rmax::{ModelLearner, Transition};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
@@ -22,6 +23,9 @@ pub(super) struct Transitions {
     states: usize,
     coins: u64,
     flips_each: u64,
+    /// The abstentions of all the coins, counted one coin at a time.
+    coin_bound: u64,
+    /// The steps at which the model can say unknown, and those at which it did.
     bound: u64,
     unknown: u64,
     /// The pairs, in the order in which they became known.
@@ -50,39 +54,38 @@ pub(super) fn compute(seed: u64) -> anyhow::Result<Transitions> {
     let mut chain = Simulator::new(tasks::chain(), random.random());
     let (states, pair_count) = (chain.spec().states(), chain.spec().pairs());
     let accuracy = Accuracy::new(EPSILON, DELTA)?;
-    let mut coins = Coins::new((pair_count * states) as u64, accuracy, |each| Ok(Coin::new(each)))?;
+    let coins = Coins::new((pair_count * states) as u64, accuracy, |each| Ok(Coin::new(each)))?;
+    let flips_each = coins.blank().bound();
+    let mut model = ModelLearner::new(chain.spec().clone(), flips_each)?;
 
     let (mut pairs, mut unknown, mut steps, mut state) = (Vec::new(), 0, 0, chain.reset()?);
     while pairs.len() < pair_count {
         let action = random.random_range(0..ACTIONS.len());
-        let reached = chain.step(action)?.next_state;
+        let step = chain.step(action)?;
+        let (next_state, reward, terminal) = (step.next_state, step.reward, step.terminated);
         steps += 1;
-        let (mut row, mut taught) = (Vec::new(), false);
-        for next in 0..states {
-            let entry = ((state, action, next), ());
-            if !coins.predict(&entry)?.is_known() {
-                coins.observe(&entry, &(next == reached))?;
-                (unknown, taught) = (unknown + 1, true);
+        if !model.predict(state, action)?.is_known() {
+            unknown += 1;
+            model.observe(&Transition { state, action, reward, next_state, terminal })?;
+            if let Prediction::Known(known) = model.predict(state, action)? {
+                let outcomes = chain.mdp().outcomes(state, action);
+                pairs.push(Pair {
+                    state,
+                    action: ACTIONS[action],
+                    known_at_step: steps,
+                    learnt: dense(states, known.next_states),
+                    truth: dense(states, outcomes.map(|one| (one.next_state, one.probability))),
+                });
             }
-            row.push(coins.predict(&entry)?.known());
         }
-        if let (true, Some(learnt)) = (taught, row.into_iter().collect()) {
-            let truth = true_row(chain.mdp(), state, action);
-            pairs.push(Pair {
-                state,
-                action: ACTIONS[action],
-                known_at_step: steps,
-                learnt,
-                truth,
-            });
-        }
-        state = reached;
+        state = next_state;
     }
     Ok(Transitions {
         states,
         coins: coins.parts(),
-        flips_each: coins.blank().bound(),
-        bound: coins.bound(),
+        flips_each,
+        coin_bound: coins.bound(),
+        bound: model.bound(),
         unknown,
         largest_error: pairs.iter().flat_map(Pair::errors).fold(0.0, f64::max),
         largest_row_error: pairs.iter().map(|pair| pair.errors().sum()).fold(0.0, f64::max),
@@ -90,9 +93,9 @@ pub(super) fn compute(seed: u64) -> anyhow::Result<Transitions> {
     })
 }
 
-fn true_row(mdp: &Mdp, state: usize, action: usize) -> Vec<f64> {
-    let mut row = vec![0.0; mdp.spec().states()];
-    mdp.outcomes(state, action).for_each(|outcome| row[outcome.next_state] += outcome.probability);
+fn dense(states: usize, chances: impl IntoIterator<Item = (usize, f64)>) -> Vec<f64> {
+    let mut row = vec![0.0; states];
+    chances.into_iter().for_each(|(next_state, chance)| row[next_state] += chance);
     row
 }
 
@@ -103,10 +106,13 @@ impl Story for Transitions {
             "The chain task has {states} states and {} actions. \"Does this action lead from this \
              state to that one?\" is a coin, so input-partition over {coins} coins learns the whole \
              table. For all to be within {EPSILON} except with probability {DELTA}, each runs at \
-             {DELTA} / {coins} and needs {flips_each} flips.",
-            ACTIONS.len()
+             {DELTA} / {coins} and needs {flips_each} flips: {} in all.",
+            ACTIONS.len(),
+            print::count(self.coin_bound)
         ));
-        then("A random walk flips the coins of each state and action that it tries:");
+        then(format!(
+            "Each step of a random walk flips the {states} coins of its state and action:"
+        ));
         let chances = |row: &[f64]| {
             row.iter().map(|chance| format!("{chance:.2}")).collect::<Vec<_>>().join(" ")
         };
@@ -125,14 +131,14 @@ impl Story for Transitions {
             self.pairs.iter().map(row),
         );
         then(format!(
-            "The coins said unknown {} times, and the bound is {}. No entry is off by more than \
+            "The model said unknown at {} steps, and the bound is {}. No entry is off by more than \
              {largest_error:.3}. The promise is for each entry alone: a row's errors add up, here to \
              {largest_row_error:.3} at most, and to much more where there are many next states.",
             print::count(self.unknown),
             print::count(self.bound)
         ));
         then(
-            "`kwik run chain --agent rmax` learns its model this way, and steers towards the pairs that are still unknown.",
+            "`kwik run chain --agent rmax` uses this same model learner, and steers towards the pairs that are still unknown.",
         );
     }
 }
