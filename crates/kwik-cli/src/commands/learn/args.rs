@@ -93,7 +93,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "W", value_parser = positive, help_heading = ASSUMPTIONS)]
     pub(super) weight_bound: Option<f64>,
 
-    /// The most that the norm of a row's inputs can be; for lipschitz, any one input [default: 1000]
+    /// The most that the norm of a row's inputs can be; for lipschitz, any one input
+    /// [default: 1000, raised as the rows need]
     #[arg(long, value_name = "L", value_parser = positive, help_heading = ASSUMPTIONS)]
     pub(super) input_bound: Option<f64>,
 

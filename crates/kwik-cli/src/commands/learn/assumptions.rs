@@ -39,7 +39,8 @@ pub(super) fn list(recipe: &Recipe) -> Vec<String> {
         0.0 => String::new(),
         distance => format!("everywhere within {} of ", exactly(distance)),
     };
-    let classes: Vec<_> = recipe.learners.iter().map(|&kind| class(kind, recipe)).collect();
+    let mut classes: Vec<_> = recipe.learners.iter().map(|&kind| class(kind, recipe)).collect();
+    classes.dedup();
     let mut assumptions = vec![format!("{each}{subject} is {near}{}", classes.join(", or "))];
     assumptions.push(labels(recipe));
     if recipe.promise() == Promise::ProbablyWithinEpsilon {

@@ -3,12 +3,14 @@
 mod args;
 mod assumptions;
 mod check;
+mod explain;
 mod hypotheses;
 mod members;
 mod model;
 mod oracle;
 mod printer;
 mod recipe;
+mod repeat;
 mod report;
 mod rows;
 mod saved;
@@ -33,10 +35,11 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     let (recipe, learner, mut rows) = setup::prepare(args, global)?;
     let mut printer = Printer::new(&recipe, output.as_ref(), global)?;
     let oracle = args.oracle.as_deref().map(|command| Oracle::new(command, args.oracle_timeout));
-    let mut session = Session::new(&recipe, learner, oracle, !args.no_check, global);
+    let mut session = Session::new(&recipe, learner, oracle, !args.no_check, global)?;
 
     interrupt::watch();
-    let outcome = session.run(&mut rows, &mut printer, save.as_ref());
+    let read_once = args.oracle.is_some() || args.is_piped();
+    let outcome = session.run(&mut rows, &mut printer, save.as_ref(), read_once);
     // After a fault the old state is kept, unless the labels cannot simply be read again.
     let irreplaceable =
         session.tally.oracle_calls > 0 || (args.is_piped() && session.tally.labels > 0);

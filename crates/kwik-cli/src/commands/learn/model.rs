@@ -1,5 +1,6 @@
 //! The learner for the whole stream: one, or one for each group.
 
+use anyhow::Context;
 use foldhash::HashSet;
 use kwik_compose::{InputPartition, OpenPartition, Recorded};
 use kwik_core::{Accuracy, Error, Learner, Prediction};
@@ -7,6 +8,7 @@ use kwik_core::{Accuracy, Error, Learner, Prediction};
 use super::members::{GroupLearner, Members};
 use super::recipe::{Kind, Recipe};
 use super::value::{Answer, Input, Value};
+use crate::global::Global;
 
 pub(super) type RecordedModel = Recorded<Model, Input, Value>;
 
@@ -87,8 +89,30 @@ pub(super) fn bound_so_far(model: &RecordedModel, recipe: &Recipe) -> Result<Opt
     Ok((bound < u64::MAX).then_some(bound))
 }
 
+/// A new learner, taught the rows that an earlier one needed.
+pub(super) fn replay(
+    recipe: &Recipe,
+    observations: impl Iterator<Item = (Input, Value)>,
+    global: &Global,
+) -> anyhow::Result<RecordedModel> {
+    let mut learner = Recorded::new(Model::new(recipe)?);
+    for (number, (input, label)) in (1_u64..).zip(observations) {
+        check_memory(&learner, recipe, global)?;
+        learner.observe(&input, &label).with_context(|| format!("observation {number}"))?;
+    }
+    Ok(learner)
+}
+
+pub(super) fn check_memory(
+    model: &RecordedModel,
+    recipe: &Recipe,
+    global: &Global,
+) -> anyhow::Result<()> {
+    global.check_memory("the learner", memory(model, recipe))
+}
+
 /// A rough size in bytes.
-pub(super) fn memory(model: &RecordedModel, recipe: &Recipe) -> f64 {
+fn memory(model: &RecordedModel, recipe: &Recipe) -> f64 {
     let (inputs, hypotheses) = (recipe.inputs.len() as f64, recipe.hypotheses.count() as f64);
     let factors =
         if recipe.has(&[Kind::Linear, Kind::Distance]) { 32.0 * inputs * inputs } else { 0.0 };

@@ -69,6 +69,9 @@ pub(super) struct Recipe {
     pub(super) delta: Delta,
     pub(super) weight_bound: f64,
     pub(super) input_bound: f64,
+    /// Whether the input bound is only a default, to be raised when a row passes it.
+    #[serde(default)]
+    pub(super) input_bound_grows: bool,
     pub(super) intercept: bool,
     pub(super) noise: f64,
     pub(super) label_error: f64,
@@ -144,6 +147,15 @@ impl Recipe {
     /// The radius of the ball that holds the distance learner's point and inputs.
     pub(super) fn radius(&self) -> f64 {
         self.weight_bound.max(self.input_bound)
+    }
+
+    /// The recipe for inputs of this size, unless the user has ruled them out.
+    pub(super) fn widened(&self, size: f64) -> Option<Self> {
+        // A noisy union might rule other classes out on a second pass, and so spend delta twice.
+        let is_noisy_union = self.learners.len() > 1 && self.noise() > 0.0;
+        let input_bound = (4..=30).map(|power| 10f64.powi(power)).find(|&bound| bound >= size)?;
+        (self.input_bound_grows && !is_noisy_union && input_bound > self.input_bound)
+            .then(|| Self { input_bound, ..self.clone() })
     }
 
     /// How far an answer, or the chances of one together, may be moved to make it short.

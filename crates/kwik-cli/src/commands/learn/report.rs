@@ -39,7 +39,7 @@ pub(super) fn write(output: &Output, summary: &Summary, tally: &Tally) -> anyhow
 }
 
 fn chart(summary: &Summary, tally: &Tally) -> LineChart {
-    let earlier = summary.total_labels - summary.labels;
+    let earlier = summary.total_labels.saturating_sub(summary.labels);
     let steps = (tally.labelled_rows.iter().copied().zip(earlier + 1..))
         .map(|(row, labels)| (row as f64, labels as f64));
     let start = (tally.labelled_rows.first() != Some(&1)).then_some((1.0, earlier as f64));

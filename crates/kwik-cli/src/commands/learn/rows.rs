@@ -1,5 +1,7 @@
 //! Reading the data: each row's group, inputs and label.
 
+use anyhow::anyhow;
+
 use super::recipe::{Reading, Recipe};
 use super::value::{Input, Value};
 use crate::table::{Column, Row, Table};
@@ -53,12 +55,15 @@ impl Rows {
     }
 
     pub(super) fn next(&mut self) -> anyhow::Result<Option<DataRow<'_>>> {
-        let layout = &self.layout;
+        let (layout, is_first) = (&self.layout, self.table.rows() == 0);
         let Some(row) = self.table.next_row()? else { return Ok(None) };
         let group = layout.by.map(|column| row.label(column)).transpose()?.unwrap_or_default();
         let inputs =
             layout.inputs.iter().map(|&column| read_cell(row, column, layout.input_reading));
-        Ok(Some(DataRow { input: (group.into(), inputs.collect::<Result<_, _>>()?), row, layout }))
+        let inputs = inputs.collect::<Result<_, _>>().map_err(|error| {
+            if is_first { anyhow!("{error:#}; --inputs chooses the input columns") } else { error }
+        })?;
+        Ok(Some(DataRow { input: (group.into(), inputs), row, layout }))
     }
 }
 

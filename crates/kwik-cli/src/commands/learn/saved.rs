@@ -5,11 +5,9 @@
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use kwik_compose::Recorded;
-use kwik_core::Learner;
 use serde::{Deserialize, Serialize};
 
-use super::model::{Model, RecordedModel};
+use super::model::{self, RecordedModel};
 use super::recipe::Recipe;
 use super::value::Value;
 use crate::global::Global;
@@ -85,6 +83,7 @@ impl State {
             target: saved.target.clone(),
             weight_bound: wanted.weight_bound.min(saved.weight_bound),
             input_bound: wanted.input_bound.min(saved.input_bound),
+            input_bound_grows: saved.input_bound_grows,
             hypotheses: saved.hypotheses.clone(),
             ..wanted.clone()
         };
@@ -104,13 +103,9 @@ impl State {
         Ok(wanted)
     }
 
-    pub(super) fn replay(self, recipe: &Recipe) -> anyhow::Result<RecordedModel> {
-        let mut learner = Recorded::new(Model::new(recipe)?);
-        for (number, Observation { group, inputs, label }) in (1_u64..).zip(self.observations) {
-            learner
-                .observe(&(group, inputs), &label)
-                .with_context(|| format!("observation {number}"))?;
-        }
-        Ok(learner)
+    pub(super) fn replay(self, recipe: &Recipe, global: &Global) -> anyhow::Result<RecordedModel> {
+        let rows =
+            self.observations.into_iter().map(|seen| ((seen.group, seen.inputs), seen.label));
+        model::replay(recipe, rows, global)
     }
 }

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 use kwik_core::{Error, Learner, Prediction};
 
 use super::check::{Checker, Finding};
+use super::explain;
 use super::model::{self, RecordedModel};
 use super::oracle::Oracle;
 use super::printer::{Outcome, Printer, shortened};
-use super::recipe::{Kind, Recipe};
+use super::recipe::Recipe;
+use super::repeat::{Novelty, RepeatWatch};
 use super::rows::{DataRow, Rows};
 use super::saved::State;
-use super::value::Answer;
+use super::value::{Answer, Value};
 use crate::global::Global;
 use crate::output::Output;
 use crate::{interrupt, print};
@@ -32,16 +34,19 @@ pub(super) struct Tally {
     pub(super) checked: u64,
     /// The row at which the labels first strayed too far from the answers on average.
     pub(super) doubtful_from: Option<u64>,
+    /// Whether labels were learnt that the resumed state seems to have counted already.
+    pub(super) repeated: bool,
     /// The number of each row whose label was learnt.
     pub(super) labelled_rows: Vec<u64>,
 }
 
 pub(super) struct Session<'a> {
-    pub(super) recipe: &'a Recipe,
+    pub(super) recipe: Recipe,
     pub(super) learner: RecordedModel,
     pub(super) oracle: Option<Oracle<'a>>,
     pub(super) tally: Tally,
     checker: Option<Checker<'a>>,
+    repeat_watch: Option<RepeatWatch>,
     global: &'a Global,
 }
 
@@ -52,18 +57,27 @@ impl<'a> Session<'a> {
         oracle: Option<Oracle<'a>>,
         check: bool,
         global: &'a Global,
-    ) -> Self {
-        let checker = check.then(|| Checker::new(recipe));
-        Self { recipe, learner, oracle, tally: Tally::default(), checker, global }
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            recipe: recipe.clone(),
+            checker: check.then(|| Checker::new(recipe)),
+            repeat_watch: RepeatWatch::new(recipe, learner.observations())?,
+            tally: Tally::default(),
+            learner,
+            oracle,
+            global,
+        })
     }
 
+    /// Goes through the rows. Where labels can be `read_once` only, it saves them as it goes.
     pub(super) fn run(
         &mut self,
         rows: &mut Rows,
         printer: &mut Printer<'_>,
         save: Option<&Output>,
+        read_once: bool,
     ) -> anyhow::Result<()> {
-        let mut last_saved = Instant::now();
+        let (mut saved_at, mut saved_labels) = (Instant::now(), 0);
         let progress = (!printer.prints_lines()).then(|| print::Progress::new("rows", None));
         while !interrupt::requested() && (save.is_some() || !print::closed()) {
             let Some(row) = rows.next()? else {
@@ -73,33 +87,31 @@ impl<'a> Session<'a> {
             let labels = self.tally.labels;
             let outcome = self.step(&row)?;
             printer.row(&row, outcome)?;
+            self.watch_for_repeat(&row);
             let is_due = self.oracle.is_some() || self.tally.rows.is_multiple_of(PROGRESS_EVERY);
             if let Some(progress) = progress.as_ref().filter(|_| is_due) {
                 progress.set(self.tally.rows);
             }
             if self.tally.labels > labels {
-                self.global
-                    .check_memory("the learner", model::memory(&self.learner, self.recipe))?;
-                if let Some(save) = save
-                    .filter(|_| self.oracle.is_some() && last_saved.elapsed() > CHECKPOINT_EVERY)
-                {
-                    self.save(save)?;
-                    last_saved = Instant::now();
-                }
+                model::check_memory(&self.learner, &self.recipe, self.global)?;
+            }
+            if let Some(save) = save.filter(|_| read_once && self.tally.labels > saved_labels)
+                && saved_at.elapsed() > CHECKPOINT_EVERY
+            {
+                self.save(save)?;
+                (saved_at, saved_labels) = (Instant::now(), self.tally.labels);
             }
         }
         Ok(())
     }
 
     pub(super) fn save(&self, output: &Output) -> anyhow::Result<()> {
-        State::save(output, self.recipe, &self.learner)
+        State::save(output, &self.recipe, &self.learner)
     }
 
     fn step(&mut self, row: &DataRow<'_>) -> anyhow::Result<Outcome> {
         self.tally.rows += 1;
-        let prediction =
-            self.learner.predict(&row.input).map_err(|error| self.explain(row, &error))?;
-        if let Prediction::Known(answer) = prediction {
+        if let Prediction::Known(answer) = self.predict(row)? {
             self.compare(row, &answer)?;
             return Ok(Outcome::Known(answer));
         }
@@ -114,11 +126,47 @@ impl<'a> Session<'a> {
             (label, _) => (label, Outcome::Unknown),
         };
         if let Some(label) = label {
-            self.learner.observe(&row.input, &label).map_err(|error| self.explain(row, &error))?;
+            self.learner.observe(&row.input, &label).map_err(|error| self.refusal(row, &error))?;
             self.tally.labels += 1;
             self.tally.labelled_rows.push(self.tally.rows);
         }
         Ok(outcome)
+    }
+
+    /// Asks the learner, first rebuilding it with a wider input bound if the row needs that.
+    fn predict(&mut self, row: &DataRow<'_>) -> anyhow::Result<Prediction<Answer>> {
+        let error = match self.learner.predict(&row.input) {
+            Ok(prediction) => return Ok(prediction),
+            Err(error) => error,
+        };
+        let wider = match error {
+            Error::InputTooLarge { size, .. } => self.recipe.widened(size),
+            _ => None,
+        };
+        let wider = wider.ok_or_else(|| self.refusal(row, &error))?;
+        let need = format!("these inputs need --input-bound {}", Value::Number(wider.input_bound));
+        let observations = self.learner.observations().iter().cloned();
+        self.learner = model::replay(&wider, observations, self.global)
+            .map_err(|error| row.row.line_error(format_args!("{need}, but then {error:#}")))?;
+        self.recipe = wider;
+        print::note(row.row.line_error(format_args!("{need}, which holds from here on")));
+        self.predict(row)
+    }
+
+    fn watch_for_repeat(&mut self, row: &DataRow<'_>) {
+        let Some(watch) = &mut self.repeat_watch else { return };
+        let Ok(Some(label)) = row.label() else { return };
+        match watch.see(&row.input, &label, self.learner.observations()) {
+            Novelty::Undecided => return,
+            Novelty::Repeated => self.tally.repeated = self.tally.labels > 0,
+            Novelty::New => {}
+        }
+        self.repeat_watch = None;
+        if self.tally.repeated {
+            print::warning(row.row.line_error(
+                "the rows up to here repeat those in the resumed state; give it new rows only",
+            ));
+        }
     }
 
     fn compare(&mut self, row: &DataRow<'_>, answer: &Answer) -> anyhow::Result<()> {
@@ -138,50 +186,19 @@ impl<'a> Session<'a> {
                 let label = print::safe(&label.to_string()).into_owned();
                 let cause = match answer {
                     Answer::Value(answer) => {
-                        let answer = shortened(answer, self.recipe).to_string();
+                        let answer = shortened(answer, &self.recipe).to_string();
                         format!("the answer is {}, but the label is {label}", print::safe(&answer))
                     }
                     Answer::Chances(_) => format!("`{label}` is not among the faces"),
                 };
-                return Err(self.contradiction(row, &cause));
+                let message = explain::contradiction(&cause, self.tally.rows, &self.recipe);
+                return Err(row.row.line_error(message));
             }
         }
         Ok(())
     }
 
-    fn explain(&self, row: &DataRow<'_>, error: &Error) -> anyhow::Error {
-        match error {
-            Error::Contradiction(cause) => self.contradiction(row, &cause.to_string()),
-            Error::InputTooLarge { size, bound } => row.row.line_error(format_args!(
-                "the inputs have size {}, above the bound of {}; raise --input-bound",
-                print::upper(*size),
-                print::number(*bound)
-            )),
-            Error::TooManyInputs { limit } => {
-                row.row.line_error(format_args!("this is one group more than --groups {limit}"))
-            }
-            _ => row.row.line_error(error),
-        }
-    }
-
-    fn contradiction(&self, row: &DataRow<'_>, cause: &str) -> anyhow::Error {
-        let recipe = self.recipe;
-        let suspects = [
-            ("--intercept", recipe.has(&[Kind::Linear]) && !recipe.intercept),
-            ("--weight-bound", recipe.has(&[Kind::Linear, Kind::Distance])),
-            ("--lipschitz", recipe.has(&[Kind::Lipschitz])),
-            ("--faces", recipe.has(&[Kind::Dice])),
-            ("--label-error", recipe.noise() == 0.0 && !recipe.has(&[Kind::Dice])),
-            ("--noise", !recipe.has(&[Kind::Memorize, Kind::Dice])),
-            ("--misspecification", !recipe.only(&[Kind::Memorize, Kind::Dice])),
-        ];
-        let suspects: Vec<_> = suspects.iter().filter(|flag| flag.1).map(|flag| flag.0).collect();
-        row.row.line_error(format_args!(
-            "contradiction in row {}: {cause}. The data does not meet the assumptions of {}, so no \
-             answer is guaranteed; see {}",
-            self.tally.rows,
-            recipe.name(),
-            suspects.join(", ")
-        ))
+    fn refusal(&self, row: &DataRow<'_>, error: &Error) -> anyhow::Error {
+        row.row.line_error(explain::refusal(error, self.tally.rows, &self.recipe))
     }
 }

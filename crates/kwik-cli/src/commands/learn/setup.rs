@@ -27,8 +27,9 @@ pub(super) fn prepare(
     let Some(path) = &args.resume else { return start(args, global) };
     let state = State::load(path, global)?;
     let recipe = state.continued(apply(args, state.recipe.clone(), global)?, path)?;
-    let learner =
-        state.replay(&recipe).with_context(|| format!("cannot resume {}", path.display()))?;
+    let learner = state
+        .replay(&recipe, global)
+        .with_context(|| format!("cannot resume {}", path.display()))?;
     let rows = Rows::new(open(args, &recipe, global)?, &recipe)?;
     Ok((recipe, learner, rows))
 }
@@ -54,7 +55,7 @@ fn start(args: &Args, global: &Global) -> anyhow::Result<(Recipe, RecordedModel,
         recipe.faces = faces_in(open(args, &recipe, global)?, &recipe.target)?;
     }
     let learner = Recorded::new(Model::new(&recipe).map_err(|error| unbuildable(&error, &recipe))?);
-    global.check_memory("the learner", model::memory(&learner, &recipe))?;
+    model::check_memory(&learner, &recipe, global)?;
     let rows = Rows::new(table, &recipe)?;
     Ok((recipe, learner, rows))
 }
@@ -70,6 +71,7 @@ fn defaults() -> anyhow::Result<Recipe> {
         delta: Delta::new(0.05)?,
         weight_bound: DEFAULT_BOUND,
         input_bound: DEFAULT_BOUND,
+        input_bound_grows: true,
         intercept: false,
         noise: 0.0,
         label_error: 0.0,
@@ -93,6 +95,7 @@ fn apply(args: &Args, base: Recipe, global: &Global) -> anyhow::Result<Recipe> {
         delta: args.delta.unwrap_or(base.delta),
         weight_bound: args.weight_bound.unwrap_or(base.weight_bound),
         input_bound: args.input_bound.unwrap_or(base.input_bound),
+        input_bound_grows: args.input_bound.is_none() && base.input_bound_grows,
         intercept: args.intercept || base.intercept,
         noise: args.noise.unwrap_or(base.noise),
         label_error: args.label_error.unwrap_or(base.label_error),

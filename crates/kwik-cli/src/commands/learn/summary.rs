@@ -27,6 +27,7 @@ pub(super) struct Summary {
     calls_saved: Option<u64>,
     checked: u64,
     doubtful_from: Option<u64>,
+    repeated: bool,
     epsilon: Option<Epsilon>,
     delta: Option<Delta>,
     pub(super) promise: String,
@@ -58,6 +59,7 @@ impl Summary {
             calls_saved: has_oracle.then_some(tally.rows - tally.unknown),
             checked: tally.checked,
             doubtful_from: tally.doubtful_from,
+            repeated: tally.repeated,
             epsilon: (recipe.promise() != Promise::Exact).then_some(recipe.epsilon),
             delta: (recipe.promise() == Promise::ProbablyWithinEpsilon).then_some(recipe.delta),
             promise: assumptions::promise(recipe),
@@ -115,7 +117,12 @@ impl Summary {
                     print::count(row)
                 )
             }),
-            (self.checked > 0 && self.doubtful_from.is_none()).then(|| {
+            self.repeated.then(|| {
+                "Do not trust these answers: the first rows repeat those in the resumed state, so \
+                 their labels seem to count twice."
+                    .into()
+            }),
+            (self.checked > 0 && self.doubtful_from.is_none() && !self.repeated).then(|| {
                 let answers = print::plural(self.checked, "answer");
                 format!("{answers} had a label to compare with, and none contradicts the assumptions.")
             }),

@@ -43,8 +43,13 @@ fn bad_data_gets_its_place_and_remedy() {
     scratch.write("twice.csv", "x,h\n1,2\n1.0,3\n");
     for (learner, data, expected) in [
         ("linear", "x,y\nfour,1\n", "line 2, column `x`: expected a finite number"),
-        ("linear", "x,y\n5000,1\n", "line 2: the inputs have size 5000"),
+        ("linear --input-bound 1000", "x,y\n5000,1\n", "line 2: the inputs have size 5000"),
+        ("mean,linear --noise 1", "x,y\n5000,1\n", "raise --input-bound"),
+        ("linear", "x,y\n1e20,1\n", "but then epsilon"),
+        ("linear", "x,y\n1e200,1\n", "line 2: the inputs have size"),
+        ("linear", "x,y\n1,5000\n", "a norm above 1000, raise --weight-bound"),
         ("linear", "x,price\n1,1\n", "name the labels with --target"),
+        ("linear", "x,y,remarks\n1,1,fine\n", "--inputs chooses the input columns"),
         ("linear", "id,y\n1,1\n", "no input column"),
         ("coin", "y\n0.5\n", "line 2, column `y`"),
         ("enumerate --hypotheses class.csv", "x,y\n7,1\n", "no row for the inputs 7"),

@@ -57,7 +57,8 @@ fn labels_already_paid_for_survive_a_fault_and_a_wider_bound() {
     let scratch = scratch();
     scratch.write("data.csv", "x\n1\n2000\n");
     let command = "learn linear data.csv --oracle 'sh oracle.sh' --save state.json";
-    assert_contains(&scratch.fails(command), "raise --input-bound");
+    assert_contains(&scratch.fails(&format!("{command} --input-bound 10")), "raise --input-bound");
+    assert_contains(&scratch.fails(&format!("{command} --resume state.json")), "bound of 10;");
     assert_eq!(
         scratch.ok(&format!("{command} --resume state.json --input-bound 5000")),
         "2\n4000\n"

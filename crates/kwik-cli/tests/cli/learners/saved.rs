@@ -10,6 +10,17 @@ use crate::support::*;
 /// Saved by the first release, after `x,site,y` rows `1,north,2` and `1,south,3`.
 const FIXTURE: &str = include_str!("fixtures/learner-format-1.json");
 const QUERIES: &str = "x,site\n2,north\n2,south\n2,east\n";
+/// A learner, its file and flags, and a row by which it has learnt something but not all.
+const RUNS: [(&str, &str, &str, usize); 8] = [
+    ("linear", "prices", "--target price", 2),
+    ("linear", "sensor", "--noise 0.05 --intercept", 9),
+    ("mean,linear", "sensor", "--noise 0.05 --intercept --epsilon 0.5", 9),
+    ("lipschitz", "sensor", "--lipschitz 1 --noise 0.2 --epsilon 0.25", 2),
+    ("coin", "clicks", "--target clicked --by advert", 200),
+    ("dice", "clicks", "--target advert --faces tea,kites,boots", 500),
+    ("distance,linear", "beacon", "", 2),
+    ("memorize,enumerate", "evenings", "--hypotheses examples/learn/suspects.csv", 3),
+];
 
 #[test]
 fn the_first_format_still_opens() {
@@ -24,16 +35,7 @@ fn the_first_format_still_opens() {
 #[test]
 fn a_resumed_run_equals_an_unbroken_one() {
     let scratch = Scratch::new();
-    for (learner, file, flags, cut) in [
-        ("linear", "prices", "--target price", 2),
-        ("linear", "sensor", "--noise 0.05 --intercept", 9),
-        ("mean,linear", "sensor", "--noise 0.05 --intercept --epsilon 0.5", 9),
-        ("lipschitz", "sensor", "--lipschitz 1 --noise 0.2 --epsilon 0.25", 2),
-        ("coin", "clicks", "--target clicked --by advert", 200),
-        ("dice", "clicks", "--target advert --faces tea,kites,boots", 500),
-        ("distance,linear", "beacon", "", 2),
-        ("memorize,enumerate", "evenings", "--hypotheses examples/learn/suspects.csv", 3),
-    ] {
+    for (learner, file, flags, cut) in RUNS {
         let data = scratch.read(&format!("examples/learn/{file}.csv"));
         let lines: Vec<_> = data.lines().collect();
         scratch.write("first.csv", lines[..=cut].join("\n"));
@@ -81,6 +83,23 @@ fn a_fault_in_a_file_leaves_the_old_state() {
     assert_eq!(scratch.read("state.json"), FIXTURE);
 }
 
+#[test]
+fn noisy_rows_given_twice_are_noticed() {
+    let scratch = Scratch::new();
+    let clicks = scratch.read("examples/learn/clicks.csv");
+    let lines: Vec<_> = clicks.lines().collect();
+    scratch.write("first.csv", lines[..100].join("\n"));
+    scratch.write("rest.csv", [&lines[..1], &lines[100..]].concat().join("\n"));
+    scratch.ok("learn coin first.csv --target clicked --by advert --save state.json");
+    for (file, repeated) in
+        [("first.csv", true), ("examples/learn/clicks.csv", true), ("rest.csv", false)]
+    {
+        let command = format!("learn coin {file} --resume state.json");
+        assert_eq!(scratch.json(&command)["repeated"], repeated, "{file}");
+        assert_eq!(scratch.run(&command).stderr.contains("Do not trust"), repeated, "{file}");
+    }
+}
+
 /// The JSON pointer of every value inside `value`.
 fn pointers(value: &Value, prefix: &str) -> Vec<String> {
     let children: Vec<(String, &Value)> = match value {
@@ -98,7 +117,6 @@ fn pointers(value: &Value, prefix: &str) -> Vec<String> {
 #[test]
 fn damaged_state_is_an_error_and_never_a_panic() {
     let (scratch, mut random) = (Scratch::new(), Xoshiro256PlusPlus::seed_from_u64(7));
-    scratch.write("data.csv", QUERIES);
     let junk = json!([
         null,
         true,
@@ -115,20 +133,16 @@ fn damaged_state_is_an_error_and_never_a_panic() {
         [[]],
         {}
     ]);
-    let learners = [
-        "enumerate,linear",
-        "memorize",
-        "enumerate",
-        "distance",
-        "lipschitz",
-        "coin",
-        "dice",
-        "mean",
-    ];
+    let saved = RUNS.map(|(learner, file, flags, _)| {
+        let data = scratch.read(&format!("examples/learn/{file}.csv"));
+        let (first, file) = (Vec::from_iter(data.lines().take(6)), format!("{file}.csv"));
+        scratch.write(&file, first.join("\n"));
+        scratch.ok(&format!("learn {learner} {file} {flags} --save state.json"));
+        (learner, file, serde_json::from_str::<Value>(&scratch.read("state.json")).unwrap())
+    });
     let mut refused = 0;
-    for learner in learners.iter().cycle().take(400) {
-        let mut state: Value = serde_json::from_str(FIXTURE).unwrap();
-        state["settings"]["learners"] = learner.split(',').collect();
+    for (learner, file, state) in saved.iter().cycle().take(400) {
+        let mut state = state.clone();
         for _ in 0..random.random_range(1..3) {
             let place = pointers(&state, "").choose(&mut random).unwrap().clone();
             *state.pointer_mut(&place).unwrap() =
@@ -139,7 +153,7 @@ fn damaged_state_is_an_error_and_never_a_panic() {
             text.truncate(random.random_range(0..text.len()));
         }
         scratch.write("state.json", &text);
-        let run = scratch.run(&format!("learn {learner} data.csv --resume state.json"));
+        let run = scratch.run(&format!("learn {learner} {file} --resume state.json"));
         assert!(
             run.code == 0 || (run.code <= 2 && run.stderr.contains("error: ")),
             "{text}\n{run:?}"
