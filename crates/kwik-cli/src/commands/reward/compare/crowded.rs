@@ -1,0 +1,73 @@
+//! The options that LESS discounts most.
+
+use less_boltzmann::{ChoiceModel, Options};
+use serde::Serialize;
+
+use crate::commands::reward::account::{Account, short};
+use crate::commands::reward::data::Names;
+use crate::print;
+
+const MOST_SHOWN: usize = 5;
+
+pub(super) struct Crowded {
+    /// Rows that repeat an earlier row of their situation.
+    pub(super) duplicate_rows: u64,
+    pub(super) most: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Entry {
+    situation: String,
+    option: String,
+    copies: usize,
+    crowding: f64,
+}
+
+impl Crowded {
+    pub(super) fn new(
+        model: &ChoiceModel,
+        options: &Options,
+        names: &Names,
+    ) -> anyhow::Result<Self> {
+        let (originals, crowding) = (options.originals(), model.crowding(options)?);
+        let mut copies = vec![0; originals.len()];
+        originals.iter().for_each(|&original| copies[original] += 1);
+        let mut rows: Vec<usize> = (0..copies.len()).filter(|&row| copies[row] > 0).collect();
+        let duplicate_rows = (copies.len() - rows.len()) as u64;
+        rows.retain(|&row| crowding[row] > 1.01);
+        rows.sort_by(|&a, &b| crowding[b].total_cmp(&crowding[a]));
+        let entry = |&row: &usize| Entry {
+            situation: names.situations.get(row).to_owned(),
+            option: names.options.get(row).to_owned(),
+            copies: copies[row],
+            crowding: crowding[row],
+        };
+        Ok(Self { duplicate_rows, most: rows.iter().take(MOST_SHOWN).map(entry).collect() })
+    }
+
+    pub(super) fn tell(&self, account: &mut Account) {
+        account.heading("The most duplicated options");
+        if self.most.is_empty() {
+            return account.paragraph("No option has a copy, or a neighbour within the bandwidth.");
+        }
+        account.paragraph(format!(
+            "The file has {}. LESS divides an option's chance by its crowding, which counts its copies \
+             and near neighbours.",
+            print::plural(self.duplicate_rows, "exact duplicate")
+        ));
+        let skipped = usize::from(self.most[0].situation.is_empty());
+        let row = |entry: &Entry| {
+            [
+                entry.situation.clone(),
+                entry.option.clone(),
+                entry.copies.to_string(),
+                short(entry.crowding),
+            ][skipped..]
+                .to_vec()
+        };
+        account.table(
+            &["situation", "option", "copies", "crowding"][skipped..],
+            self.most.iter().map(row),
+        );
+    }
+}

@@ -1,0 +1,104 @@
+//! Both models' posteriors, and whether Boltzmann over-learns.
+
+use less_boltzmann::{Choices, Disagreement, Model, Posterior, Verdict};
+use serde_json::{Value, json};
+
+use super::Args;
+use crate::commands::reward::account::{Account, short};
+use crate::commands::reward::beliefs;
+use crate::commands::reward::candidates::Candidates;
+use crate::commands::reward::data::Names;
+use crate::commands::reward::explain::quoted;
+
+pub(super) struct Posteriors {
+    pub(super) less: Posterior,
+    boltzmann: Posterior,
+    candidates: Candidates,
+    /// LESS's favourite against Boltzmann's, or if they are the same against its runner-up.
+    contest: Option<([usize; 2], Disagreement)>,
+}
+
+impl Posteriors {
+    pub(super) fn new(
+        candidates: Candidates,
+        choices: &Choices,
+        names: &Names,
+        args: &Args,
+    ) -> anyhow::Result<Self> {
+        let infer = |model| beliefs::infer(&candidates, model, (choices, names), args.delta);
+        let (less, boltzmann) =
+            (infer(Model::Less(args.data.bandwidth))?, infer(Model::Boltzmann)?);
+        let first = less.ranking()[0];
+        let contest = match boltzmann.ranking().into_iter().find(|&other| other != first) {
+            Some(second) => {
+                Some(([first, second], Disagreement::between(&less, &boltzmann, first, second)?))
+            }
+            None => None,
+        };
+        Ok(Self { less, boltzmann, candidates, contest })
+    }
+
+    pub(super) fn finding(&self) -> String {
+        let Some((pair, odds)) = self.contest else {
+            return "With a single hypothesis, the posteriors cannot differ.".to_owned();
+        };
+        let [first, second] = pair.map(|index| quoted(&[&self.candidates.names[index]]));
+        let verdict = match odds.verdict() {
+            Verdict::Agrees => "Boltzmann agrees with LESS".to_owned(),
+            Verdict::Reversed => {
+                "Taking LESS as right, Boltzmann's conclusion is reversed".to_owned()
+            }
+            other => format!("Taking LESS as right, Boltzmann {other}"),
+        };
+        format!(
+            "{verdict}: the choices move the log-odds of {first} against {second} by {} under LESS, and \
+             by {} under Boltzmann.",
+            short(odds.less_log_odds),
+            short(odds.boltzmann_log_odds)
+        )
+    }
+
+    pub(super) fn tell(&self, account: &mut Account) {
+        let both = [&self.less, &self.boltzmann];
+        account.heading("The candidate rewards");
+        account.paragraph(self.finding());
+        beliefs::chart(account, &both, &self.candidates);
+        let columns = both.map(|posterior| (posterior.probabilities(), posterior.plausible()));
+        let row = |&index: &usize| {
+            let cells = columns.iter().flat_map(|(probabilities, plausible)| {
+                [beliefs::probability(probabilities[index]), beliefs::yes_or_no(plausible[index])]
+            });
+            [self.candidates.names[index].clone()].into_iter().chain(cells).collect()
+        };
+        let shown = beliefs::shown(&both);
+        account.table(
+            &["hypothesis", "LESS", "plausible", "Boltzmann", "plausible"],
+            shown.iter().map(row),
+        );
+        beliefs::note_those_left_out(account, shown.len(), &self.candidates);
+        for posterior in both.into_iter().filter(|posterior| beliefs::misses_truth(posterior)) {
+            account.paragraph(beliefs::finding(posterior, &self.candidates));
+        }
+        let bandwidth = short(self.less.model().bandwidth().unwrap_or_default());
+        let guarantee = beliefs::guarantee(&self.less, false);
+        account.paragraph(format!(
+            "Here LESS has bandwidth {bandwidth}, settled without the choices. {guarantee}"
+        ));
+    }
+
+    pub(super) fn json(&self, features: &[String]) -> Value {
+        let overlearning = self.contest.map(|(pair, odds)| {
+            json!({
+                "hypotheses": pair.map(|index| &self.candidates.names[index]),
+                "less_log_odds": odds.less_log_odds,
+                "boltzmann_log_odds": odds.boltzmann_log_odds,
+                "verdict": odds.verdict().to_string(),
+            })
+        });
+        json!({
+            "less": beliefs::json(&self.less, &self.candidates, features),
+            "boltzmann": beliefs::json(&self.boltzmann, &self.candidates, features),
+            "overlearning": overlearning,
+        })
+    }
+}

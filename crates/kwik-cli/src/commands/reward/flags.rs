@@ -1,0 +1,126 @@
+//! Flags that the reward commands share.
+
+use std::path::PathBuf;
+
+use less_boltzmann::{Bandwidth, Fitter, Model, StdErrors};
+
+use crate::print;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct DataFlags {
+    /// One row an option: situation, option, chosen, then numeric features (- is standard input)
+    #[arg(value_name = "CHOICES.csv")]
+    pub(super) choices: PathBuf,
+
+    /// Columns that the reward depends on [default: all the others]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(super) features: Vec<String>,
+
+    /// Columns that say how alike two options are [default: the features]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(super) similarity: Vec<String>,
+
+    #[command(flatten)]
+    pub(super) labels: LabelFlags,
+
+    /// Column with how often the option was chosen, or yes and no
+    #[arg(long, value_name = "COLUMN", default_value = "chosen")]
+    pub(super) chosen: String,
+
+    /// Column with who chose: standard errors are clustered by it, and persons held out whole
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) person: Option<String>,
+
+    /// Add a constant for each option but the first
+    #[arg(long)]
+    pub(super) constants: bool,
+
+    /// Reach of similarity in standard deviations: auto, kde or a number (0: exact duplicates only)
+    ///
+    /// In a fit, auto takes the bandwidth that makes the choices most likely. In a posterior it is
+    /// kde, which looks at the options alone.
+    #[arg(long, value_name = "RULE", default_value = "auto", value_parser = bandwidth)]
+    #[arg(allow_negative_numbers = true)]
+    pub(super) bandwidth: Bandwidth,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct LabelFlags {
+    /// Column that groups the options on offer together [default: situation, or else one set]
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) situation: Option<String>,
+
+    /// Column that names each option [default: option, or else its number]
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) option: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum ModelName {
+    /// Discounts an option by how many others are like it
+    Less,
+    /// The conditional logit: every row counts in full
+    Boltzmann,
+}
+
+impl ModelName {
+    pub(super) fn with(self, bandwidth: Bandwidth) -> Model {
+        if self == Self::Less {
+            return Model::Less(bandwidth);
+        }
+        if bandwidth != Bandwidth::Auto {
+            print::note("--bandwidth has no effect on the Boltzmann model");
+        }
+        Model::Boltzmann
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct FitFlags {
+    /// Standard deviation of a normal prior on each weight, in the weight's own units
+    #[arg(long, value_name = "SD", value_parser = positive, allow_negative_numbers = true)]
+    pub(super) prior: Option<f64>,
+
+    /// Standard errors that hold even if the model is wrong (--person implies it)
+    #[arg(long)]
+    robust: bool,
+}
+
+impl FitFlags {
+    pub(super) fn std_errors(&self, data: &DataFlags) -> StdErrors {
+        match (&data.person, self.robust) {
+            (Some(_), _) => StdErrors::ByPerson,
+            (None, true) => StdErrors::Robust,
+            (None, false) => StdErrors::Classical,
+        }
+    }
+
+    pub(super) fn fitter(&self, model: Model, data: &DataFlags) -> anyhow::Result<Fitter> {
+        let fitter = Fitter::new(model).std_errors(self.std_errors(data));
+        Ok(match self.prior {
+            Some(deviation) => fitter.prior(deviation)?,
+            None => fitter,
+        })
+    }
+}
+
+pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
+    let value = text.trim().parse().ok().filter(|value| (1e-100..=1e100).contains(value));
+    value.ok_or("expected a positive number")
+}
+
+pub(super) fn delta(text: &str) -> Result<f64, &'static str> {
+    let value = positive(text).ok().filter(|&value| value < 1.0);
+    value.ok_or("expected a probability strictly between 0 and 1, such as 0.05")
+}
+
+fn bandwidth(text: &str) -> Result<Bandwidth, &'static str> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "auto" => Ok(Bandwidth::Auto),
+        "kde" => Ok(Bandwidth::Kde),
+        number if number.parse() == Ok(0.0) => Ok(Bandwidth::Fixed(0.0)),
+        number => positive(number)
+            .map(Bandwidth::Fixed)
+            .or(Err("expected auto, kde, 0 or a positive number")),
+    }
+}
