@@ -122,6 +122,9 @@ impl Summary {
                  their labels seem to count twice."
                     .into()
             }),
+            (self.checked == 0 && self.unknown < self.rows).then(|| {
+                "No answer was compared with a label, so a false assumption would not show.".into()
+            }),
             (self.checked > 0 && self.doubtful_from.is_none() && !self.repeated).then(|| {
                 let answers = print::plural(self.checked, "answer");
                 format!("{answers} had a label to compare with, and none contradicts the assumptions.")

@@ -22,6 +22,7 @@ fn the_oracle_is_asked_only_what_is_unknown() {
     let command = "learn linear data.csv --by site --oracle 'sh oracle.sh'";
     assert_eq!(scratch.ok(command), "6\toracle\n10\n8\toracle\n-2\n");
     assert_eq!(scratch.read("asked"), "\"a,b\",3\nc,4\n");
+    assert_contains(&scratch.run(command).stderr, "a false assumption would not show");
     let result = scratch.json(command);
     assert_eq!((&result["oracle_calls"], &result["calls_saved"]), (&json!(2), &json!(2)));
     assert_eq!(result["oracle_labels"], json!([6.0, null, 8.0, null]));
