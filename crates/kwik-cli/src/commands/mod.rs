@@ -1,5 +1,6 @@
 //! The subcommands. Each has its flags in `Args` and its work in `execute`.
 
+mod certificate;
 mod certify;
 mod completions;
 mod demo;

@@ -1,0 +1,88 @@
+//! Finds a log that repeats another. Counting a transition twice would narrow the bounds falsely.
+
+use std::hash::BuildHasher;
+
+use anyhow::bail;
+use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashMapExt};
+
+use super::log::Log;
+
+/// A shorter log may turn up inside another by chance.
+const LEAST_COPIED: usize = 100;
+const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// Refuses two logs with the same rows in any order. Unless repeats are to be expected, as in a
+/// `deterministic` task, it also refuses a log that stands whole inside another.
+pub(super) fn refuse(logs: &[Log], deterministic: bool) -> anyhow::Result<()> {
+    if logs.len() < 2 {
+        return Ok(());
+    }
+    let hashes: Vec<Hashes> = logs.iter().map(Hashes::new).collect();
+    let mut by_rows = HashMap::new();
+    for (log, hashes) in logs.iter().zip(&hashes).filter(|(log, _)| !log.rows.is_empty()) {
+        if let Some(earlier) = by_rows.insert(hashes.in_any_order, &log.name) {
+            bail!(
+                "{earlier} and {} hold the same transitions, which would be counted twice; leave \
+                 one out or, if they really are separate experience, join them into one file",
+                log.name
+            );
+        }
+    }
+    if !deterministic && let Some((part, whole)) = find_copy(&hashes) {
+        bail!(
+            "all of {part} is also in {whole}, as when runs share a seed or a file merges others, \
+             so it would be counted twice; leave out {part}",
+            part = logs[part].name,
+            whole = logs[whole].name,
+        );
+    }
+    Ok(())
+}
+
+/// A log that stands inside another, and that other.
+fn find_copy(logs: &[Hashes]) -> Option<(usize, usize)> {
+    let mut by_opening: HashMap<u64, Vec<usize>> = HashMap::new();
+    let opening_scale = BASE.wrapping_pow(LEAST_COPIED as u32);
+    for (index, log) in logs.iter().enumerate().filter(|(_, log)| log.rows() >= LEAST_COPIED) {
+        by_opening.entry(log.prefixes[LEAST_COPIED]).or_default().push(index);
+    }
+    logs.iter().enumerate().find_map(|(whole, log)| {
+        (0..log.rows()).find_map(|from| {
+            let candidates = by_opening.get(&log.stretch(from, LEAST_COPIED, opening_scale)?)?;
+            let is_inside = |&&part: &&usize| {
+                let rows = logs[part].rows();
+                part != whole && log.stretch(from, rows, BASE.wrapping_pow(rows as u32)) == Some(logs[part].prefixes[rows])
+            };
+            candidates.iter().find(is_inside).map(|&part| (part, whole))
+        })
+    })
+}
+
+struct Hashes {
+    in_any_order: u64,
+    /// A polynomial hash of the first 0, 1, 2... rows.
+    prefixes: Vec<u64>,
+}
+
+impl Hashes {
+    fn new(log: &Log) -> Self {
+        let (mut in_any_order, mut prefix, mut prefixes) = (0_u64, 0_u64, vec![0]);
+        for row in &log.rows {
+            let hash = FixedState::default().hash_one(row.key());
+            in_any_order = in_any_order.wrapping_add(hash);
+            prefix = prefix.wrapping_mul(BASE).wrapping_add(hash);
+            prefixes.push(prefix);
+        }
+        Self { in_any_order, prefixes }
+    }
+
+    fn rows(&self) -> usize {
+        self.prefixes.len() - 1
+    }
+
+    /// The hash of `rows` rows, where `scale` is `BASE` to that power.
+    fn stretch(&self, from: usize, rows: usize, scale: u64) -> Option<u64> {
+        Some(self.prefixes.get(from + rows)?.wrapping_sub(self.prefixes[from].wrapping_mul(scale)))
+    }
+}

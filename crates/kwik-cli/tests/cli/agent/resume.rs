@@ -1,0 +1,109 @@
+use std::process::Stdio;
+use std::time::Duration;
+
+use super::*;
+use crate::support::*;
+
+const AGENTS: [(&str, &str); 3] =
+    [("earning", ""), ("closing", "--epsilon 1"), ("rmax", "--agent rmax --known-after 30")];
+
+#[test]
+fn a_resumed_run_equals_an_unbroken_one() {
+    let s = Scratch::new();
+    s.write("table.csv", &s.ok("export sixarms"));
+    for task in ["grid:6", "table.csv"] {
+        for (_, flags) in AGENTS {
+            let unbroken = s.json(&format!("run {task} {flags} --seed 3 --steps 9000 --save whole.json"));
+            s.ok(&format!("run {task} {flags} --seed 3 --steps 1234 --save part.json"));
+            let resumed = s.json(&format!("run {task} --resume part.json --save part.json --steps 9000"));
+            assert_eq!(resumed["runs"], unbroken["runs"]);
+            assert!(s.read("part.json") == s.read("whole.json"));
+        }
+    }
+}
+
+#[test]
+fn saved_runs_of_format_1_open_and_go_on() {
+    let s = Scratch::new();
+    for (name, _) in AGENTS {
+        let fixture = repository().join(format!("crates/kwik-cli/tests/fixtures/run-1-{name}.json"));
+        let text = std::fs::read_to_string(fixture).unwrap();
+        s.write("old.json", &text);
+        let opened = &s.json("run chain --resume old.json")["runs"][0];
+        let saved: Value = serde_json::from_str(&text).unwrap();
+        assert_eq!((&opened["steps"], &opened["total_reward"]), (&200.into(), &saved["run"]["total_reward"]));
+        let later = &s.json("run chain --resume old.json --steps 20000")["runs"][0];
+        assert_eq!(later["steps"], 20_000);
+        assert_brackets(later, number(&s.json("solve chain"), "value"));
+    }
+}
+
+#[test]
+fn another_task_or_setting_is_refused_by_name() {
+    let s = Scratch::new();
+    s.write("table.csv", &s.ok("export chain"));
+    s.ok("run table.csv --steps 100 --save run.json");
+    assert_contains(&s.fails("run riverswim --resume run.json"), "riverswim");
+    for flags in ["--gamma 0.9", "--delta 0.1", "--seed 1", "--agent rmax", "--deterministic", "--value-range 0,999"] {
+        let error = s.fails(&format!("run table.csv --resume run.json {flags}"));
+        assert_contains(&error, flags.split(' ').next().unwrap());
+    }
+    assert_contains(&s.fails("run table.csv --resume run.json --reward-range 0,99"), "reward");
+    s.ok("run table.csv --resume run.json --gamma 0.95 --seed 0 --agent interval");
+    s.write("table.csv", &s.read("table.csv").replace("0.8", "0.7").replace("0.2", "0.3"));
+    assert_contains(&s.fails("run table.csv --resume run.json"), "table.csv");
+}
+
+#[test]
+fn a_new_epsilon_builds_on_the_experience_and_the_logs_add_up() {
+    let s = Scratch::new();
+    s.ok("run riverswim --steps 5000 --save run.json --log first.csv");
+    assert_contains(&s.misused("run riverswim --resume run.json --log first.csv"), "new file");
+    let run = &s.json("run riverswim --resume run.json --epsilon 6000 --log second.csv")["runs"][0];
+    assert_eq!(run["stopped"], "certified");
+    let logged = s.json("certify first.csv second.csv --states 6 --actions 0,1 --reward-range 0,10000 --start 1,2");
+    assert_eq!((&logged["steps"], &logged["upper"]), (&run["steps"], &run["upper"]));
+}
+
+/// Starts a run that would never end, and waits until `ready` accepts what it has saved.
+fn endless_run(s: &Scratch, ready: impl Fn(&Value) -> bool) -> std::process::Child {
+    let mut command = s.command("run chain --steps 1e15 --save run.json --json");
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    for _ in 0..6000 {
+        // Whatever is there at any moment is whole.
+        if s.path("run.json").exists() && ready(&serde_json::from_str(&s.read("run.json")).unwrap()) {
+            return child;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    panic!("nothing was saved in a minute");
+}
+
+#[test]
+fn a_killed_run_leaves_a_checkpoint_that_goes_on() {
+    let s = Scratch::new();
+    let mut child = endless_run(&s, |saved| number(&saved["run"], "total_reward") > 0.0);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let steps = number(&s.json("run chain --resume run.json --steps 0")["runs"][0], "steps") + 100.0;
+    let resumed = s.json(&format!("run chain --resume run.json --steps {steps}"));
+    assert_eq!(resumed["runs"], s.json(&format!("run chain --steps {steps}"))["runs"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_saves_and_reports() {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    let s = Scratch::new();
+    let child = endless_run(&s, |_| true);
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    let reported = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["runs"][0];
+    assert_eq!(reported["stopped"], "interrupted");
+    let saved = &s.json("run chain --resume run.json --steps 0")["runs"][0];
+    assert_eq!((&saved["steps"], &saved["lower"]), (&reported["steps"], &reported["lower"]));
+}
