@@ -64,8 +64,8 @@ pub enum Error {
         /// The largest magnitude declared.
         reward: f64,
     },
-    /// An earlier transition was refused. Leaving it out would bias the counts.
-    #[error("a transition contradicted what was declared, so nothing can be certified")]
+    /// An earlier transition or start was refused. Leaving it out would bias the counts.
+    #[error("the experience contradicted what was declared, so nothing can be certified")]
     Contradicted,
     /// The environment is not the one that the agent was built for.
     #[error("the agent knows {expected} state-action pairs, but the environment has {found}")]

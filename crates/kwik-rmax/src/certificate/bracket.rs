@@ -69,7 +69,8 @@ impl Bracket {
         converged &= upper_settled && lower_settled;
 
         if let Some(declared) = settings.value_range()
-            && lower.iter().zip(&upper).any(|(lower, upper)| lower > upper)
+            && (lower.iter().zip(&upper).any(|(lower, upper)| lower > upper)
+                || iteration.some_policy_is_below_range(&estimate))
         {
             return Err(Error::ValueRange { lower: declared.lower(), upper: declared.upper() });
         }
@@ -110,10 +111,22 @@ impl Iteration<'_> {
         (upper, hopeful, settled)
     }
 
+    /// Whether the worst policy is worth less than the least value even at the best chances.
+    fn some_policy_is_below_range(&mut self, estimate: &[f64]) -> bool {
+        let Scale { least_value, most_value, .. } = self.scale;
+        let (spec, mut worst) = (self.experience.spec(), self.everywhere(most_value));
+        self.settler.settle(&mut worst, Some(estimate), |state, values, _| {
+            (self.sets[spec.pairs_of(state)].iter())
+                .map(|set| self.judge.extreme(set, Side::Upper, values, most_value))
+                .fold(values[state], f64::min)
+        });
+        self.settler.states().iter().any(|&state| worst[state] < least_value)
+    }
+
     /// Lower bounds on the value of `policy`, which is improved along the way if `choice` allows.
     ///
-    /// Each state's bound is at most the worst-case backup of its own action. Raising other bounds
-    /// keeps that true, and it is what makes them bounds for the policy.
+    /// Each state's bound is the least value possible, or at most the worst-case backup of its own
+    /// action. Raising other bounds keeps that true, and it makes them bounds for the policy.
     fn lower(&mut self, estimate: &[f64], policy: &mut [u32], choice: Choice) -> (Vec<f64>, bool) {
         let (spec, least) = (self.experience.spec(), self.scale.least_value);
         let mut lower = self.everywhere(least);

@@ -53,8 +53,9 @@ impl Empirical<'_> {
         let tally = &self.experience.tallies()[pair];
         (tally.tries > 0).then(|| {
             let staying = self.scale.gamma * tally.staying_share(state);
-            let target = tally.mean_target(self.scale.gamma, values);
-            (target - staying * values[state]) / (1.0 - staying)
+            // Subtracting the loop's part instead would magnify rounding, and never settle.
+            let elsewhere = |next| if next == state { 0.0 } else { values[next] };
+            tally.mean_target(self.scale.gamma, elsewhere) / (1.0 - staying)
         })
     }
 }

@@ -23,7 +23,8 @@ use crate::{Error, Experience, Settings};
 ///
 /// - **Assumes** a stationary Markov environment with the declared states, actions and reward
 ///   range (and determinism and value range, if declared), and that every transition was counted
-///   once, none picked by its outcome.
+///   once, none picked by its outcome, and drawn with fresh randomness: two runs of a simulator
+///   from one seed do not add up.
 /// - **Promises** that, with probability `1 - delta`, *all* certificates made from one growing
 ///   [`Experience`] are right. So look as often as you like, and stop when you like. How the
 ///   actions were chosen does not matter.

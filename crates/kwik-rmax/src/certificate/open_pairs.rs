@@ -52,7 +52,7 @@ pub(super) fn find(
             let (gap, unseen) = if tally.tries == 0 {
                 (values[state] - scale.least_value, f64::INFINITY)
             } else {
-                let target = tally.mean_target(scale.gamma, values);
+                let target = tally.mean_target(scale.gamma, |next| values[next]);
                 let unseen = bracket.sets[pair].unseen() * (extreme - target).abs();
                 ((values[state] - target).abs(), unseen)
             };

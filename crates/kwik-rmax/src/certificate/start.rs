@@ -53,7 +53,7 @@ impl StartWeights {
 
     /// The means of the lower and the upper values, rounded outward.
     pub(super) fn bounds(&self, bracket: &Bracket) -> (f64, f64) {
-        let roundings = 4.0 * (self.weights.len() - 1) as f64 * f64::EPSILON;
+        let roundings = 4.0 * self.weights.len() as f64 * f64::EPSILON;
         let slack = |values: &[f64]| roundings * self.mean(|state| values[state].abs());
         (
             self.mean(|state| bracket.lower[state]) - slack(&bracket.lower),

@@ -153,7 +153,7 @@ impl Judge {
             total += best_use(&mut self.offers, set.free);
         }
         let rounding = 4.0 * (set.branches.len() + 3) as f64 * f64::EPSILON * scale.magnitude();
-        sign * (total + rounding)
+        sign * (total + rounding.max(f64::MIN_POSITIVE))
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) fn chance(count: u64, tries: u64, delta: f64) -> Interval {
 
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
     use super::*;
 
     /// The defining inequality, in logs, with the Beta function as a plain product.
@@ -39,6 +41,25 @@ mod tests {
             assert!(!check(lower * (1.0 - 1e-12)) && check(lower * 1.001), "{count} of {tries}");
             assert!(!check(upper + 1e-12) && check(upper * 0.9999), "{count} of {tries}");
         }
+    }
+
+    #[test]
+    fn covers_every_outcome_of_many_at_every_stopping_time() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(6);
+        let (faces, delta, runs) = (30, 0.5, 200);
+        let failures = (0..runs).filter(|_| {
+            let mut counts = vec![0; faces];
+            (1..=300).any(|tries| {
+                let face = rng.random_range(0..faces);
+                counts[face] += 1;
+                let ends =
+                    [counts[face], *counts.iter().filter(|&&count| count > 0).min().unwrap()];
+                ends.iter().any(|&count| !chance(count, tries, delta).contains(1.0 / faces as f64))
+            })
+        });
+        // Giving each of the faces the whole of delta would fail in nearly every run.
+        let rate = failures.count() as f64 / f64::from(runs);
+        assert!(rate > 0.01 && rate <= delta, "{rate}");
     }
 
     #[test]

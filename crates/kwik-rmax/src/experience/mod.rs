@@ -90,12 +90,10 @@ impl Experience {
     /// headline figures cover the starts counted.
     ///
     /// # Errors
-    /// The state is unknown, has no actions, or is not among the declared starts.
+    /// The state is unknown, has no actions, or is not among the declared starts. No certificate
+    /// is given after that.
     pub fn record_start(&mut self, state: usize) -> Result<(), Error> {
-        self.check_can_act(state)?;
-        if self.spec.start().is_some() && !self.starts.contains_key(&state) {
-            return Err(Error::UndeclaredStart { state });
-        }
+        self.check_start(state).inspect_err(|_| self.contradicted = true)?;
         let episodes = self.starts.entry(state).or_default();
         *episodes = episodes.saturating_add(1);
         self.see(state);
@@ -191,6 +189,12 @@ impl Experience {
     pub(crate) fn check_can_act(&self, state: usize) -> Result<(), Error> {
         check_state(&self.spec, state)?;
         if self.spec.actions(state) == 0 { Err(Error::DeadEnd { state }) } else { Ok(()) }
+    }
+
+    fn check_start(&self, state: usize) -> Result<(), Error> {
+        self.check_can_act(state)?;
+        let is_allowed = self.spec.start().is_none() || self.starts.contains_key(&state);
+        if is_allowed { Ok(()) } else { Err(Error::UndeclaredStart { state }) }
     }
 
     #[inline]

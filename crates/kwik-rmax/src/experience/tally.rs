@@ -101,10 +101,10 @@ impl Tally {
 
     /// The mean of `reward + gamma × value of the next state` over the samples.
     #[inline]
-    pub(crate) fn mean_target(&self, gamma: f64, values: &[f64]) -> f64 {
+    pub(crate) fn mean_target(&self, gamma: f64, value: impl Fn(usize) -> f64) -> f64 {
         let sum: f64 = (self.outcomes.iter())
             .map(|outcome| {
-                let future = outcome.continues_in().map_or(0.0, |next| gamma * values[next]);
+                let future = outcome.continues_in().map_or(0.0, |next| gamma * value(next));
                 outcome.count as f64 * (outcome.first_reward + future) + outcome.difference_sum
             })
             .sum();

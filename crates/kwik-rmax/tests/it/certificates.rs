@@ -155,6 +155,55 @@ fn a_value_range_narrows_the_bounds_and_a_false_one_is_caught() {
 }
 
 #[test]
+fn a_bad_policy_refutes_a_value_range_while_a_good_one_may_exist() {
+    let spec = Spec::new([2], Bounds::new(-5.0, 1.0).unwrap()).unwrap();
+    let settings = settings(0.9).with_value_range(Bounds::new(0.0, 1.0).unwrap());
+    let ending = Transition { terminal: true, ..going_on(0, 0, -5.0, 0) };
+    // The second is worth -0.5 only if it is repeated for ever.
+    for step in [ending, going_on(0, 0, -0.05, 0)] {
+        let result = certify(Experience::new(spec.clone()), &vec![step; 10_000], settings);
+        assert_eq!(result, Err(Error::ValueRange { lower: 0.0, upper: 1.0 }));
+    }
+}
+
+#[test]
+fn a_true_value_range_holds_and_is_never_refused() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(7);
+    for _ in 0..40 {
+        let task = random_task(&mut rng).unwrap();
+        let top = |task: &Mdp| {
+            let best = solve(task, gamma(0.9)).unwrap();
+            best.values().iter().fold(f64::MIN, |top, value| top.max(value + best.error_bound()))
+        };
+        let range = Bounds::new(-top(&with_rewards(&task, |reward| -reward)), top(&task)).unwrap();
+        let log = log_of(&task, 5000);
+        for steps in [3, 50, 5000] {
+            let settings = settings(0.9).with_value_range(range);
+            let certificate = certify(blank(&task), &log[..steps], settings).unwrap();
+            assert!(holds(&certificate, &task, gamma(0.9)).unwrap());
+        }
+    }
+}
+
+#[test]
+fn a_loop_settles_at_a_discount_near_one() {
+    let spec = Spec::new([1], Bounds::new(3.0, 4.0).unwrap()).unwrap();
+    for reward in [3.1, 3.3, 3.7, 3.9] {
+        let log = [going_on(0, 0, reward, 0)];
+        let certificate = certify(Experience::deterministic(spec.clone()), &log, settings(0.999));
+        let certificate = certificate.unwrap();
+        assert!(certificate.converged() && (certificate.value() - 1000.0 * reward).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn an_undeclared_start_ends_all_certificates() {
+    let mut experience = Experience::new(two_arms().with_start([(0, 1.0)]).unwrap());
+    assert_eq!(experience.record_start(1), Err(Error::UndeclaredStart { state: 1 }));
+    assert_eq!(Certificate::new(&experience, &settings(0.9)), Err(Error::Contradicted));
+}
+
+#[test]
 fn a_reward_outside_the_range_ends_all_certificates() {
     for reward in [1.5, -1.5, f64::NAN, f64::INFINITY] {
         let mut experience = Experience::new(two_arms());

@@ -34,7 +34,9 @@ impl Certified<'_> {
             vec![state, action, print::count(pair.tries), print::percent(pair.share)]
         });
         Some(Advice {
-            cause: format!("The interval is wide mainly because {cause}. These pairs hold it open:"),
+            cause: format!(
+                "The interval is wide mainly because {cause}. These pairs hold it open:"
+            ),
             pairs: pairs.collect(),
             remedy: self.remedy(),
         })
@@ -74,7 +76,9 @@ impl Certified<'_> {
         if self.experience.is_deterministic() {
             return text;
         }
-        if self.experience.steps() > self.experience.pairs_tried() as u64 && !self.experience.is_noisy() {
+        if self.experience.steps() > self.experience.pairs_tried() as u64
+            && !self.experience.is_noisy()
+        {
             text += " No pair has had a second outcome: if you know that none can, \
                      --deterministic settles each in one try.";
         } else if self.settings.value_range().is_none() && self.certificate.unseen_share() > 0.25 {

@@ -54,7 +54,9 @@ pub(crate) fn parse_as<T: TryFrom<f64, Error = kwik_core::Error>>(text: &str) ->
 pub(crate) fn parse_count<T: TryFrom<u64>>(text: &str) -> anyhow::Result<T> {
     let text = text.trim().replace('_', "");
     let is_whole = |number: &f64| number.fract() == 0.0 && (0.0..1e19).contains(number);
-    let count = text.parse().ok().or_else(|| text.parse().ok().filter(is_whole).map(|x: f64| x as u64));
-    let count = count.ok_or_else(|| anyhow::anyhow!("expected a whole number, such as 5000 or 1e6"))?;
+    let count =
+        text.parse().ok().or_else(|| text.parse().ok().filter(is_whole).map(|x: f64| x as u64));
+    let count =
+        count.ok_or_else(|| anyhow::anyhow!("expected a whole number, such as 5000 or 1e6"))?;
     T::try_from(count).map_err(|_| anyhow::anyhow!("{count} is out of range"))
 }

@@ -21,7 +21,9 @@ pub(super) fn draw(map: &Map, certificate: &Certificate) -> Markup {
     let (rows, columns) = (map.rows.div_ceil(stride), map.columns.div_ceil(stride));
     let states = certificate.states();
     let (least, most) = (states.iter().filter(|state| state.tried))
-        .fold((f64::MAX, f64::MIN), |(least, most), state| (least.min(state.value), most.max(state.value)));
+        .fold((f64::MAX, f64::MIN), |(least, most), state| {
+            (least.min(state.value), most.max(state.value))
+        });
     let shade = |value: f64| {
         let share = if most > least { (value - least) / (most - least) } else { 0.0 };
         let [red, green, blue] = [0, 1, 2].map(|i| (PALE[i] + share * (DEEP[i] - PALE[i])) as u8);

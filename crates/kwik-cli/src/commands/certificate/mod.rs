@@ -72,7 +72,13 @@ impl Certified<'_> {
         let (lower, upper): (Vec<f64>, Vec<f64>) =
             states.iter().map(|state| (state.lower, state.upper)).unzip();
         let policy = self.certificate.policy();
-        env::write_policy(output, self.labels, &policy[..states.len()], &values, Some((&lower, &upper)))
+        env::write_policy(
+            output,
+            self.labels,
+            &policy[..states.len()],
+            &values,
+            Some((&lower, &upper)),
+        )
     }
 
     /// Adds the policy, what holds the interval open, and the assumptions.
@@ -84,7 +90,13 @@ impl Certified<'_> {
         if map.is_none() || self.labels.states() <= STATES_PLOTTED {
             let mut plot = IntervalPlot::new("discounted value");
             for (state, action, bounds) in self.acting_states() {
-                plot.add(format!("{state}: {action}"), "", bounds.value, bounds.lower, bounds.upper);
+                plot.add(
+                    &format!("{state}: {action}"),
+                    "",
+                    bounds.value,
+                    bounds.lower,
+                    bounds.upper,
+                );
             }
             page.chart(
                 "Each state's action and certified interval",
@@ -100,7 +112,9 @@ impl Certified<'_> {
     }
 
     /// The labels and bounds of the states in which the policy's action was tried.
-    fn acting_states(&self) -> impl Iterator<Item = (String, String, &kwik_rmax::StateCertificate)> {
+    fn acting_states(
+        &self,
+    ) -> impl Iterator<Item = (String, String, &kwik_rmax::StateCertificate)> {
         self.certificate.states().iter().enumerate().filter_map(|(state, bounds)| {
             let (state, action) = self.names(state, bounds.action.filter(|_| bounds.tried)?);
             Some((state, action, bounds))

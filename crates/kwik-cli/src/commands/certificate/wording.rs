@@ -48,11 +48,15 @@ impl Certified<'_> {
             format!("{} of {}", print::count(part as u64), print::count(whole as u64))
         };
         let aim = self.settings.epsilon().map_or(String::new(), |epsilon| {
-            let verdict = if certificate.width() <= epsilon.get() { "within" } else { "wider than" };
+            let verdict =
+                if certificate.width() <= epsilon.get() { "within" } else { "wider than" };
             format!(" ({verdict} --epsilon {epsilon})")
         });
         vec![
-            ("estimated value", format!("{} (an estimate, not a bound)", print::number(certificate.value()))),
+            (
+                "estimated value",
+                format!("{} (an estimate, not a bound)", print::number(certificate.value())),
+            ),
             ("interval width", format!("{}{aim}", print::upper(certificate.width()))),
             ("states seen", of(self.experience.states_seen(), spec.states())),
             ("pairs tried", of(self.experience.pairs_tried(), spec.pairs())),
@@ -80,11 +84,13 @@ impl Certified<'_> {
         }
         if let Some(range) = self.settings.value_range() {
             let (lower, upper) = (range.lower(), range.upper());
-            text += &format!(" It takes your word that all policies' values lie in [{lower}, {upper}].");
+            text += &format!(
+                " It takes your word that all policies' values lie in [{lower}, {upper}]."
+            );
         }
         if self.origin == Origin::Logs {
             text += " The logs must hold each transition once, none kept or dropped for its \
-                     outcome; the actions must not have depended on anything hidden that affects \
+                     outcome; no two may come from one seed of a simulator; the actions must not have depended on anything hidden that affects \
                      outcomes; and an episode cut short must not be marked terminal.";
         }
         text
@@ -94,7 +100,8 @@ impl Certified<'_> {
 /// The error with the user's labels, and what to do about it.
 pub(crate) fn explain(error: Error, labels: &Labels) -> anyhow::Error {
     let name = |state: usize| {
-        let label = (state < labels.states()).then(|| print::safe(&labels.state(state)).to_string());
+        let label =
+            (state < labels.states()).then(|| print::safe(&labels.state(state)).to_string());
         label.unwrap_or_else(|| state.to_string())
     };
     match error {

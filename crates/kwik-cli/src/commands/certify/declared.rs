@@ -22,7 +22,10 @@ pub(super) struct Declared {
 
 /// Actions are sorted, so that the order they are typed in decides no tie.
 enum Actions {
-    Shared { actions: Vec<String>, states: usize },
+    Shared {
+        actions: Vec<String>,
+        states: usize,
+    },
     /// For each state of the file. Any other state can only end an episode.
     Listed(Vec<Vec<String>>),
 }
@@ -54,14 +57,20 @@ impl Declared {
         let path = Path::new(&args.actions);
         if path.is_file() || path.extension().is_some_and(|extension| extension == "csv") {
             declared.read_pairs(path, global)?;
-            if let Some(states) = args.states.filter(|&states| states < declared.states.len()) {
-                bail!("--states is {states}, but {} lists {}", args.actions, declared.states.len());
+            if let Some(states) = args.states.filter(|&states| states != declared.states.len()) {
+                bail!(
+                    "--states is {states}, but {} lists {}; the file must list every state that has actions, and then needs no --states",
+                    args.actions,
+                    declared.states.len()
+                );
             }
             return Ok(declared);
         }
         let actions = sorted(split(&args.actions).collect());
         let Some(states) = args.states.filter(|_| !actions.is_empty()) else {
-            return Err(usage!("declare --states N and --actions A,B, or give --actions a file of state,action"));
+            return Err(usage!(
+                "declare --states N and --actions A,B, or give --actions a file of state,action"
+            ));
         };
         limits::STATES.check(states as u64)?;
         declared.actions = Actions::Shared { actions, states };
@@ -69,7 +78,8 @@ impl Declared {
     }
 
     fn read_pairs(&mut self, path: &Path, global: &Global) -> anyhow::Result<()> {
-        let mut table = Table::open(path, &[Name::required("state"), Name::required("action")], global)?;
+        let mut table =
+            Table::open(path, &[Name::required("state"), Name::required("action")], global)?;
         let (state, action) = (table.column("state")?, table.column("action")?);
         let mut listed: Vec<Vec<String>> = Vec::new();
         while let Some(row) = table.next_row()? {
@@ -136,7 +146,10 @@ impl Declared {
 
     pub(super) fn reward(&self, reward: f64) -> anyhow::Result<f64> {
         let (lower, upper) = (self.rewards.lower(), self.rewards.upper());
-        ensure!(self.rewards.contains(reward), "the reward {reward} is outside --reward-range {lower},{upper}");
+        ensure!(
+            self.rewards.contains(reward),
+            "the reward {reward} is outside --reward-range {lower},{upper}"
+        );
         // Adding zero turns -0 into 0, so that equal rows have equal bits.
         Ok(reward + 0.0)
     }
@@ -165,12 +178,17 @@ impl Declared {
                 (spec, Labels::shared(states, actions.clone()))
             }
             Actions::Listed(_) => {
-                let actions: Vec<_> = by_label.iter().map(|&number| self.actions_of(number).to_vec()).collect();
-                (Spec::new(actions.iter().map(Vec::len), self.rewards)?, Labels::per_state(states, actions))
+                let actions: Vec<_> =
+                    by_label.iter().map(|&number| self.actions_of(number).to_vec()).collect();
+                (
+                    Spec::new(actions.iter().map(Vec::len), self.rewards)?,
+                    Labels::per_state(states, actions),
+                )
             }
         };
         if !starts.is_empty() {
-            spec = spec.with_start(starts.into_iter().map(|number| (order[number] as usize, 1.0)))?;
+            spec =
+                spec.with_start(starts.into_iter().map(|number| (order[number] as usize, 1.0)))?;
         }
         Ok((spec, labels, order))
     }
@@ -178,7 +196,9 @@ impl Declared {
     /// Where states are plainly numbered from 0, those missing from the logs have names too.
     fn name_unseen_states(&mut self) -> anyhow::Result<()> {
         let Actions::Shared { states, .. } = self.actions else { return Ok(()) };
-        let is_number = |label: &String| label.parse().is_ok_and(|n: usize| n < states && n.to_string() == *label);
+        let is_number = |label: &String| {
+            label.parse().is_ok_and(|n: usize| n < states && n.to_string() == *label)
+        };
         if self.numbers.contains_key("0") && self.states.iter().all(is_number) {
             (0..states).try_for_each(|number| self.state(&number.to_string(), false).map(drop))?;
         }

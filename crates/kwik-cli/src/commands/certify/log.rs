@@ -34,7 +34,12 @@ impl Row {
 }
 
 impl Log {
-    pub(super) fn read(path: &Path, declared: &mut Declared, rows_before: usize, global: &Global) -> anyhow::Result<Self> {
+    pub(super) fn read(
+        path: &Path,
+        declared: &mut Declared,
+        rows_before: usize,
+        global: &Global,
+    ) -> anyhow::Result<Self> {
         let names = [
             Name::required("state").or(&["obs", "observation", "idstatefrom"]),
             Name::required("action").or(&["idaction"]),
@@ -53,7 +58,9 @@ impl Log {
                 "{name} has a column `done`, which may mean that the task ended or that time ran \
                  out; mark only the first kind, in a column named `terminal`"
             );
-            print::note(format!("{name} has no `terminal` column, so none of its transitions ends an episode"));
+            print::note(format!(
+                "{name} has no `terminal` column, so none of its transitions ends an episode"
+            ));
         }
         let mut rows = Vec::new();
         while let Some(row) = table.next_row()? {
@@ -66,7 +73,9 @@ impl Log {
             rows.push(Row {
                 state: from,
                 action: declared.action(from, &row.label(action)?).map_err(|e| at(action, e))?,
-                next_state: declared.state(&row.label(next_state)?, !ends).map_err(|e| at(next_state, e))?,
+                next_state: declared
+                    .state(&row.label(next_state)?, !ends)
+                    .map_err(|e| at(next_state, e))?,
                 terminal: ends,
                 reward: declared.reward(row.number(reward)?).map_err(|e| at(reward, e))?,
                 line: row.line(),

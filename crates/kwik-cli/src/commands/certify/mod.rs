@@ -69,7 +69,8 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     global.check_memory("the model", certificate::memory(&spec, 0))?;
     let mut experience = args.flags.blank_experience(spec);
     count(&logs, &order, &labels, &mut experience)?;
-    let certificate = Certificate::new(&experience, &settings).map_err(|error| explain(error, &labels))?;
+    let certificate =
+        Certificate::new(&experience, &settings).map_err(|error| explain(error, &labels))?;
     let certified = Certified {
         certificate: &certificate,
         experience: &experience,
@@ -78,7 +79,11 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
         origin: Origin::Logs,
     };
 
-    let heading = format!("From {} in {}.", print::plural(experience.steps(), "transition"), print::plural(logs.len() as u64, "log"));
+    let heading = format!(
+        "From {} in {}.",
+        print::plural(experience.steps(), "transition"),
+        print::plural(logs.len() as u64, "log")
+    );
     if let Some(output) = &policy {
         certified.write_policy(output)?;
     }
@@ -103,8 +108,14 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
 }
 
 /// Counts the rows in an order of their own, so that not even rounding depends on the files'.
-fn count(logs: &[Log], order: &[u32], labels: &Labels, experience: &mut Experience) -> anyhow::Result<()> {
-    let mut rows: Vec<_> = logs.iter().flat_map(|log| log.rows.iter().map(move |row| (log, *row))).collect();
+fn count(
+    logs: &[Log],
+    order: &[u32],
+    labels: &Labels,
+    experience: &mut Experience,
+) -> anyhow::Result<()> {
+    let mut rows: Vec<_> =
+        logs.iter().flat_map(|log| log.rows.iter().map(move |row| (log, *row))).collect();
     rows.par_sort_unstable_by_key(|(_, row)| (row.key(), row.line));
     for (log, row) in rows {
         let transition = Transition {

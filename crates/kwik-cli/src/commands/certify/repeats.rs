@@ -52,7 +52,9 @@ fn find_copy(logs: &[Hashes]) -> Option<(usize, usize)> {
             let candidates = by_opening.get(&log.stretch(from, LEAST_COPIED, opening_scale)?)?;
             let is_inside = |&&part: &&usize| {
                 let rows = logs[part].rows();
-                part != whole && log.stretch(from, rows, BASE.wrapping_pow(rows as u32)) == Some(logs[part].prefixes[rows])
+                part != whole
+                    && log.stretch(from, rows, BASE.wrapping_pow(rows as u32))
+                        == Some(logs[part].prefixes[rows])
             };
             candidates.iter().find(is_inside).map(|&part| (part, whole))
         })

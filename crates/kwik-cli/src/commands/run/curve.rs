@@ -64,7 +64,9 @@ impl Curve {
 
     fn sample(&mut self, run: &Run) {
         let (steps, total) = (run.steps(), run.total_reward());
-        if let Some((then, earlier)) = self.last.replace((steps, total)).filter(|last| last.0 < steps) {
+        if let Some((then, earlier)) =
+            self.last.replace((steps, total)).filter(|last| last.0 < steps)
+        {
             let pairs = run.agent().experience().spec().pairs();
             self.samples.push(Sample {
                 steps,

@@ -11,6 +11,7 @@ use super::curve::Curve;
 use super::outcome::Outcome;
 use super::saved::{self, SavedRun};
 use super::setup::Setup;
+use super::stream::environment_seed;
 use crate::commands::certificate::explain;
 use crate::env::{Instance, Labels, Source};
 use crate::output::{CsvWriter, Output};
@@ -73,7 +74,9 @@ impl Driver<'_> {
         let place = format!("seed {seed}, after {}", print::plural(live.run.steps(), "step"));
         let stopped = match stopped {
             // Counts that leave out the offending transition are biased, so they are not kept.
-            Err(RunError::Agent(error)) => return Err(explain(error, self.source.labels()).context(place)),
+            Err(RunError::Agent(error)) => {
+                return Err(explain(error, self.source.labels()).context(place));
+            }
             Err(RunError::Environment(error)) => Err(error),
             Ok(stopped) => Ok(stopped),
         };
@@ -84,13 +87,11 @@ impl Driver<'_> {
     }
 
     fn open(&self, seed: u64) -> anyhow::Result<Instance> {
+        let mut instance = self.source.open(environment_seed(seed, &self.setup.run))?;
         if let Some(position) = &self.setup.position {
-            let mut instance = self.source.open(seed)?;
             instance.restore(position.clone())?;
-            return Ok(instance);
         }
-        // A resumed program must not replay its random numbers: they would be counted twice.
-        self.source.open(seed ^ (self.setup.run.steps().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32))
+        Ok(instance)
     }
 
     /// Failures to write count as the environment's: what was learned stands.
@@ -141,7 +142,10 @@ impl Driver<'_> {
         let Some(output) = self.save else { return Ok(()) };
         let &Setup { seed, steps, episode_limit, .. } = self.setup;
         let (environment, position) = (self.source.identity(), live.instance.position());
-        saved::save(output, &SavedRun { environment, seed, steps, episode_limit, position, run: &live.run })
+        saved::save(
+            output,
+            &SavedRun { environment, seed, steps, episode_limit, position, run: &live.run },
+        )
     }
 }
 

@@ -6,6 +6,7 @@ mod outcome;
 mod page;
 mod saved;
 mod setup;
+mod stream;
 mod summary;
 
 use std::num::NonZeroU64;
@@ -108,7 +109,8 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     setup.warn_if_futile();
 
     let began = Instant::now();
-    let left = setup.steps.map(|steps| steps.saturating_sub(setup.run.steps()).saturating_mul(runs));
+    let left =
+        setup.steps.map(|steps| steps.saturating_sub(setup.run.steps()).saturating_mul(runs));
     let driver = Driver {
         setup: &setup,
         source: &source,
@@ -119,7 +121,8 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
         failed: u64::MAX.into(),
     };
     interrupt::watch();
-    let outcomes: Vec<_> = (0..runs).into_par_iter().filter_map(|index| driver.drive(index)).collect();
+    let outcomes: Vec<_> =
+        (0..runs).into_par_iter().filter_map(|index| driver.drive(index)).collect();
     drop(driver);
     // The first failure in seed order, so that the message is the same at any thread count.
     let outcomes = outcomes.into_iter().collect::<anyhow::Result<_>>()?;

@@ -49,7 +49,13 @@ pub(super) struct MeanReward {
 fn certified<'a>(run: &'a Run, certificate: &'a Certificate, labels: &'a Labels) -> Certified<'a> {
     let agent = run.agent();
     let origin = if agent.known_after().is_some() { Origin::RMax } else { Origin::IntervalAgent };
-    Certified { certificate, experience: agent.experience(), settings: agent.settings(), labels, origin }
+    Certified {
+        certificate,
+        experience: agent.experience(),
+        settings: agent.settings(),
+        labels,
+        origin,
+    }
 }
 
 impl Outcome {
@@ -101,11 +107,15 @@ impl<'a> Results<'a> {
     /// Interrupted runs are left out, unless there are no others.
     pub(super) fn mean_reward(&self) -> MeanReward {
         let only_interrupted = self.count(Stopped::Interrupted) == self.outcomes.len();
-        let counted = self.outcomes.iter().filter(|run| only_interrupted || run.stopped != Stopped::Interrupted);
+        let counted = self
+            .outcomes
+            .iter()
+            .filter(|run| only_interrupted || run.stopped != Stopped::Interrupted);
         let totals: Vec<f64> = counted.map(|run| run.total_reward).collect();
         let runs = totals.len() as f64;
         let mean = totals.iter().sum::<f64>() / runs;
-        let variance = totals.iter().map(|total| (total - mean).powi(2)).sum::<f64>() / (runs - 1.0);
+        let variance =
+            totals.iter().map(|total| (total - mean).powi(2)).sum::<f64>() / (runs - 1.0);
         // The quantile routine is slow and drifts at many degrees of freedom, where t is normal anyway.
         let student = StudentsT::new(0.0, 1.0, (runs - 1.0).min(10_000.0)).ok();
         let margin = student.map(|student| student.inverse_cdf(0.975) * (variance / runs).sqrt());

@@ -20,12 +20,17 @@ pub(super) fn build(results: &Results<'_>) -> Page {
     let steps = ("steps", print::count(results.first_run.steps()));
     page.highlights(first.highlights().into_iter().chain([steps]));
 
-    let curves: Vec<&Curve> = results.outcomes.iter().filter_map(|run| run.curve.as_ref()).collect();
+    let curves: Vec<&Curve> =
+        results.outcomes.iter().filter_map(|run| run.curve.as_ref()).collect();
     if let Some(curve) = curves.first() {
         add_certificate(&mut page, results, curve);
     }
     page.section("Learning");
-    let spread = if several { " The line is the mean over the runs; the band holds the middle 80%." } else { "" };
+    let spread = if several {
+        " The line is the mean over the runs; the band holds the middle 80%."
+    } else {
+        ""
+    };
     let chart = |y_title: &str| {
         let chart = LineChart::new("steps", y_title);
         if results.setup.steps.is_none() { chart.log_x() } else { chart }
@@ -39,9 +44,15 @@ pub(super) fn build(results: &Results<'_>) -> Page {
     page.chart("The learning curve", format!("{aim}{spread}"), &rewards);
     let (title, meaning) = match results.setup.guarantee {
         Some(guarantee) => ("Pairs known", summary::what_tries_buy(results, guarantee)),
-        None => ("Pairs tried", "The interval agent never stops learning a pair. Some pairs may be out of reach.".into()),
+        None => (
+            "Pairs tried",
+            "The interval agent never stops learning a pair. Some pairs may be out of reach."
+                .into(),
+        ),
     };
-    let known = over_runs(chart("% of declared pairs").y_range(0.0, 100.0), &curves, |sample| 100.0 * sample.known_share);
+    let known = over_runs(chart("% of declared pairs").y_range(0.0, 100.0), &curves, |sample| {
+        100.0 * sample.known_share
+    });
     page.chart(title, format!("{meaning}{spread}"), &known);
     first.describe(&mut page, results.source.map());
     page
@@ -89,7 +100,8 @@ fn over_runs(chart: LineChart, curves: &[&Curve], figure: impl Fn(&Sample) -> f6
     by_step.retain(|_, figures| 2 * figures.len() > curves.len());
     by_step.values_mut().for_each(|figures| figures.sort_by(f64::total_cmp));
     let columns = || by_step.iter().map(|(&steps, figures)| (steps as f64, figures));
-    let means = columns().map(|(x, figures)| (x, figures.iter().sum::<f64>() / figures.len() as f64));
+    let means =
+        columns().map(|(x, figures)| (x, figures.iter().sum::<f64>() / figures.len() as f64));
     if curves.len() == 1 {
         return chart.with(Series::line("", means));
     }

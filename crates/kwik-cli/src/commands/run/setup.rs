@@ -47,13 +47,17 @@ impl Setup {
         saved.environment.check(&source.identity())?;
         check_declarations(saved.run.agent().experience().spec(), source.spec())?;
         check_flags(args, source, &saved)?;
-        let SavedRun { mut run, mut steps, seed, episode_limit, position, .. } = saved;
+        let SavedRun { mut run, mut steps, seed, episode_limit, mut position, .. } = saved;
         let old = run.agent();
-        if let Some(epsilon) = args.flags.epsilon.filter(|&new| Some(new) != old.settings().epsilon()) {
+        if let Some(epsilon) =
+            args.flags.epsilon.filter(|&new| Some(new) != old.settings().epsilon())
+        {
             let settings = old.settings().with_epsilon(epsilon);
             let new = agent(old.experience().clone(), settings, old.known_after(), source)?;
-            (run, steps) = (run.with_agent(new), None);
+            (run, steps, position) = (run.with_agent(new), None, None);
         }
+        // A run that now acts differently draws new random numbers, as a program always must.
+        position.take_if(|_| args.episode_limit.is_some_and(|new| Some(new) != episode_limit));
         if position.is_none() {
             run.cut_episode();
         }
@@ -80,7 +84,8 @@ impl Setup {
             run = run.with_episode_limit(limit);
         }
         let (agent, spec) = (run.agent(), run.agent().experience().spec());
-        let guarantee = agent.known_after().map(|tries| Guarantee::of_tries(spec, agent.settings(), tries));
+        let guarantee =
+            agent.known_after().map(|tries| Guarantee::of_tries(spec, agent.settings(), tries));
         Ok(Self { guarantee: guarantee.transpose()?, run, seed, steps, episode_limit, position })
     }
 
@@ -101,7 +106,12 @@ impl Setup {
     }
 }
 
-fn agent(experience: Experience, settings: Settings, known_after: Option<u64>, source: &Source) -> anyhow::Result<Agent> {
+fn agent(
+    experience: Experience,
+    settings: Settings,
+    known_after: Option<u64>,
+    source: &Source,
+) -> anyhow::Result<Agent> {
     let agent = match known_after {
         Some(tries) => Agent::rmax(experience, settings, tries),
         None => Agent::interval(experience, settings),
@@ -148,7 +158,11 @@ fn check_flags(args: &Args, source: &Source, saved: &SavedRun) -> anyhow::Result
 }
 
 /// A flag may be left out when resuming, but not changed.
-fn same<T: PartialEq + Display>(flag: &str, saved: Option<T>, given: Option<T>) -> anyhow::Result<()> {
+fn same<T: PartialEq + Display>(
+    flag: &str,
+    saved: Option<T>,
+    given: Option<T>,
+) -> anyhow::Result<()> {
     match (saved, given) {
         (Some(saved), Some(given)) if saved != given => {
             bail!("the saved run has {flag} {saved}, and cannot go on with {given}")

@@ -42,11 +42,16 @@ pub(super) fn heading(results: &Results<'_>) -> String {
             _ => "",
         };
         let earlier = results.setup.run.steps();
-        let steps = print::plural(run.steps - earlier, if earlier > 0 { "more step" } else { "step" });
+        let steps =
+            print::plural(run.steps - earlier, if earlier > 0 { "more step" } else { "step" });
         return format!("{agent} took {steps} on {name} in {time}{ending}.");
     }
-    let mut text = format!("{agent} made {} on {name} in {time}.", print::plural(results.outcomes.len() as u64, "run"));
-    for (stopped, how) in [(Stopped::Certified, "Certified"), (Stopped::Interrupted, "Interrupted")] {
+    let mut text = format!(
+        "{agent} made {} on {name} in {time}.",
+        print::plural(results.outcomes.len() as u64, "run")
+    );
+    for (stopped, how) in [(Stopped::Certified, "Certified"), (Stopped::Interrupted, "Interrupted")]
+    {
         if results.count(stopped) > 0 {
             text += &format!(" {how}: {}.", print::count(results.count(stopped) as u64));
         }
@@ -64,14 +69,19 @@ pub(super) fn mean_reward(results: &Results<'_>) -> String {
 }
 
 pub(super) fn first_of_many(results: &Results<'_>) -> String {
-    format!("Each run has its own policy and certificate. For the first, with seed {}:", results.setup.seed)
+    format!(
+        "Each run has its own policy and certificate; to pick the best run, divide --delta by the \
+         number of runs. For the first, with seed {}:",
+        results.setup.seed
+    )
 }
 
 pub(super) fn spread(results: &Results<'_>) -> [Vec<String>; 5] {
     let row = |name: &str, figure: fn(&Outcome) -> f64, show: fn(f64) -> String| {
         let mut figures: Vec<f64> = results.outcomes.iter().map(figure).collect();
         figures.sort_by(f64::total_cmp);
-        let [least, median, most] = [0, figures.len() / 2, figures.len() - 1].map(|i| show(figures[i]));
+        let [least, median, most] =
+            [0, figures.len() / 2, figures.len() - 1].map(|i| show(figures[i]));
         vec![name.into(), least, median, most]
     };
     [
@@ -85,9 +95,9 @@ pub(super) fn spread(results: &Results<'_>) -> [Vec<String>; 5] {
 
 fn fields(results: &Results<'_>) -> Vec<(&'static str, String)> {
     let run = &results.first_run;
-    let cut = run.episode_limit().map_or(String::new(), |limit| {
-        format!(", cut at {}", print::plural(limit.get(), "step"))
-    });
+    let cut = run
+        .episode_limit()
+        .map_or(String::new(), |limit| format!(", cut at {}", print::plural(limit.get(), "step")));
     let mut fields = Vec::new();
     if results.setup.guarantee.is_some() {
         fields.push(("pairs known", print::count(run.agent().pairs_known() as u64)));
@@ -101,10 +111,18 @@ fn fields(results: &Results<'_>) -> Vec<(&'static str, String)> {
 pub(super) fn what_tries_buy(results: &Results<'_>, guarantee: Guarantee) -> String {
     let agent = results.first_run.agent();
     let Guarantee { known_after, chance_error, value_error, value_span, .. } = guarantee;
-    let tries = if known_after == 1 { "1 try".into() } else { format!("{} tries", print::count(known_after)) };
+    let tries = if known_after == 1 {
+        "1 try".into()
+    } else {
+        format!("{} tries", print::count(known_after))
+    };
     let in_all = known_after as f64 * agent.experience().spec().pairs() as f64;
-    let cost = format!("R-max knows a pair after {tries}: up to {} steps for all pairs.", print::number(in_all));
-    let (sure, chances, values) = (confidence(agent.settings()), print::upper(chance_error), print::upper(value_error));
+    let cost = format!(
+        "R-max knows a pair after {tries}: up to {} steps for all pairs.",
+        print::number(in_all)
+    );
+    let (sure, chances, values) =
+        (confidence(agent.settings()), print::upper(chance_error), print::upper(value_error));
     let bought = if agent.experience().is_deterministic() {
         "In a deterministic environment that makes its model exact.".into()
     } else if chance_error >= 1.0 {
@@ -116,8 +134,8 @@ pub(super) fn what_tries_buy(results: &Results<'_>, guarantee: Guarantee) -> Str
         )
     } else {
         format!(
-            "With {sure} confidence that puts each learned chance within {chances}, and values in \
-             the learned model within {values}."
+            "With {sure} confidence that puts each learned chance within {chances}, and the error \
+             that the known pairs add to any value within {values}."
         )
     };
     format!("{cost} {bought} The certificate does not rest on this.")

@@ -37,7 +37,12 @@ fn logs_merge_in_any_order() {
     s.write("sorted.csv", &format!("{HEADER}{}", all.concat()));
     let merged = s.json(&format!("certify a.csv b.csv {RIVER}"));
     assert_eq!(merged, s.json(&format!("certify sorted.csv {RIVER}")));
-    assert_eq!(merged, s.json("certify b.csv a.csv --states 6 --actions 1,0 --reward-range 0,1e4 --start 2 --start 1"));
+    assert_eq!(
+        merged,
+        s.json(
+            "certify b.csv a.csv --states 6 --actions 1,0 --reward-range 0,1e4 --start 2 --start 1"
+        )
+    );
     assert!(number(&merged, "upper") < number(&s.json(&format!("certify a.csv {RIVER}")), "upper"));
 }
 
@@ -55,12 +60,37 @@ fn transitions_are_never_counted_twice() {
 }
 
 #[test]
+fn runs_that_share_a_seed_but_not_their_settings_share_no_luck() {
+    let s = Scratch::new();
+    s.write("coin.csv", "state,action,next_state,probability,reward\na,x,a,0.5,0\na,x,a,0.5,1\n");
+    let flags = [
+        "",
+        "--gamma 0.9",
+        "--delta 0.1",
+        "--epsilon 1e-9",
+        "--known-after 3",
+        "--known-after 4",
+        "--episode-limit 7",
+        "--reward-range 0,2",
+        "--value-range 0,99",
+    ];
+    let logs = flags.map(|flags| {
+        s.ok(&format!("run coin.csv --steps 64 {flags} --log log.csv"));
+        s.read("log.csv")
+    });
+    assert_eq!(std::collections::BTreeSet::from(logs).len(), flags.len());
+}
+
+#[test]
 fn what_was_never_tried_stays_unknown() {
     let s = Scratch::new();
     s.write("log.csv", &format!("{HEADER}{}", "home,wait,0.5,home,no\n".repeat(5000)));
     let line = "certify log.csv --states 3 --actions wait,go --reward-range 0,1 --gamma 0.5";
     let certificate = s.json(line);
-    assert!((0.98..1.0).contains(&number(&certificate, "lower")) && number(&certificate, "upper") >= 2.0);
+    assert!(
+        (0.98..1.0).contains(&number(&certificate, "lower"))
+            && number(&certificate, "upper") >= 2.0
+    );
     assert_eq!(certificate["open_pairs"][0]["action"], "go");
     let summary = unwrapped(&s.ok(&format!("{line} --report page.html")));
     for part in ["never tried", "No start is known", "each transition once", "stationary Markov"] {
@@ -73,7 +103,10 @@ fn what_was_never_tried_stays_unknown() {
 fn a_file_gives_each_state_its_own_actions() {
     let s = Scratch::new();
     s.write("pairs.csv", "state,action\nhall,enter\nroom,leave\nroom,stay\n");
-    s.write("log.csv", &format!("{HEADER}hall,enter,-1,room,0\nroom,leave,4,street,1\nroom,stay,0,room,\n"));
+    s.write(
+        "log.csv",
+        &format!("{HEADER}hall,enter,-1,room,0\nroom,leave,4,street,1\nroom,stay,0,room,\n"),
+    );
     let exact = s.json("certify log.csv --actions pairs.csv --reward-range -1,4 --start hall --gamma 0.5 --deterministic --policy p.csv");
     assert_brackets(&exact, 1.0);
     assert_close(number(&exact, "lower"), number(&exact, "upper"), 1e-6);
@@ -90,7 +123,8 @@ fn a_row_that_contradicts_the_declaration_is_named() {
         ("a,x,0,b,0", "--deterministic", "second outcome"),
     ] {
         s.write("log.csv", &format!("{HEADER}a,x,0,a,0\nb,x,0,b,0\n{row}\n"));
-        let error = s.fails(&format!("certify log.csv --states 2 --actions x,y --reward-range 0,1 {flags}"));
+        let error = s
+            .fails(&format!("certify log.csv --states 2 --actions x,y --reward-range 0,1 {flags}"));
         assert_contains(&error, cause);
         assert_contains(&error, "line 4");
     }
@@ -102,6 +136,12 @@ fn declarations_are_required_and_an_unclear_ending_is_refused() {
     s.write("log.csv", "state,action,reward,next_state,done\n0,0,0,0,1\n");
     assert_contains(&s.misused("certify log.csv --states 1 --actions 0"), "--reward-range");
     assert_contains(&s.misused("certify log.csv --actions 0 --reward-range 0,1"), "--states");
-    assert_contains(&s.fails("certify log.csv --states 1 --actions 0 --reward-range 0,1"), "`done`");
-    assert_contains(&s.fails("certify log.csv --states 1e9 --actions 0 --reward-range 0,1"), "limit");
+    assert_contains(
+        &s.fails("certify log.csv --states 1 --actions 0 --reward-range 0,1"),
+        "`done`",
+    );
+    assert_contains(
+        &s.fails("certify log.csv --states 1e9 --actions 0 --reward-range 0,1"),
+        "limit",
+    );
 }

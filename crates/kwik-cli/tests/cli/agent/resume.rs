@@ -13,9 +13,11 @@ fn a_resumed_run_equals_an_unbroken_one() {
     s.write("table.csv", &s.ok("export sixarms"));
     for task in ["grid:6", "table.csv"] {
         for (_, flags) in AGENTS {
-            let unbroken = s.json(&format!("run {task} {flags} --seed 3 --steps 9000 --save whole.json"));
+            let unbroken =
+                s.json(&format!("run {task} {flags} --seed 3 --steps 9000 --save whole.json"));
             s.ok(&format!("run {task} {flags} --seed 3 --steps 1234 --save part.json"));
-            let resumed = s.json(&format!("run {task} --resume part.json --save part.json --steps 9000"));
+            let resumed =
+                s.json(&format!("run {task} --resume part.json --save part.json --steps 9000"));
             assert_eq!(resumed["runs"], unbroken["runs"]);
             assert!(s.read("part.json") == s.read("whole.json"));
         }
@@ -26,12 +28,16 @@ fn a_resumed_run_equals_an_unbroken_one() {
 fn saved_runs_of_format_1_open_and_go_on() {
     let s = Scratch::new();
     for (name, _) in AGENTS {
-        let fixture = repository().join(format!("crates/kwik-cli/tests/fixtures/run-1-{name}.json"));
+        let fixture =
+            repository().join(format!("crates/kwik-cli/tests/fixtures/run-1-{name}.json"));
         let text = std::fs::read_to_string(fixture).unwrap();
         s.write("old.json", &text);
         let opened = &s.json("run chain --resume old.json")["runs"][0];
         let saved: Value = serde_json::from_str(&text).unwrap();
-        assert_eq!((&opened["steps"], &opened["total_reward"]), (&200.into(), &saved["run"]["total_reward"]));
+        assert_eq!(
+            (&opened["steps"], &opened["total_reward"]),
+            (&200.into(), &saved["run"]["total_reward"])
+        );
         let later = &s.json("run chain --resume old.json --steps 20000")["runs"][0];
         assert_eq!(later["steps"], 20_000);
         assert_brackets(later, number(&s.json("solve chain"), "value"));
@@ -44,7 +50,14 @@ fn another_task_or_setting_is_refused_by_name() {
     s.write("table.csv", &s.ok("export chain"));
     s.ok("run table.csv --steps 100 --save run.json");
     assert_contains(&s.fails("run riverswim --resume run.json"), "riverswim");
-    for flags in ["--gamma 0.9", "--delta 0.1", "--seed 1", "--agent rmax", "--deterministic", "--value-range 0,999"] {
+    for flags in [
+        "--gamma 0.9",
+        "--delta 0.1",
+        "--seed 1",
+        "--agent rmax",
+        "--deterministic",
+        "--value-range 0,999",
+    ] {
         let error = s.fails(&format!("run table.csv --resume run.json {flags}"));
         assert_contains(&error, flags.split(' ').next().unwrap());
     }
@@ -61,7 +74,9 @@ fn a_new_epsilon_builds_on_the_experience_and_the_logs_add_up() {
     assert_contains(&s.misused("run riverswim --resume run.json --log first.csv"), "new file");
     let run = &s.json("run riverswim --resume run.json --epsilon 6000 --log second.csv")["runs"][0];
     assert_eq!(run["stopped"], "certified");
-    let logged = s.json("certify first.csv second.csv --states 6 --actions 0,1 --reward-range 0,10000 --start 1,2");
+    let logged = s.json(
+        "certify first.csv second.csv --states 6 --actions 0,1 --reward-range 0,10000 --start 1,2",
+    );
     assert_eq!((&logged["steps"], &logged["upper"]), (&run["steps"], &run["upper"]));
 }
 
@@ -71,7 +86,8 @@ fn endless_run(s: &Scratch, ready: impl Fn(&Value) -> bool) -> std::process::Chi
     let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     for _ in 0..6000 {
         // Whatever is there at any moment is whole.
-        if s.path("run.json").exists() && ready(&serde_json::from_str(&s.read("run.json")).unwrap()) {
+        if s.path("run.json").exists() && ready(&serde_json::from_str(&s.read("run.json")).unwrap())
+        {
             return child;
         }
         std::thread::sleep(Duration::from_millis(10));
@@ -87,7 +103,8 @@ fn a_killed_run_leaves_a_checkpoint_that_goes_on() {
     let mut child = endless_run(&s, |saved| number(&saved["run"], "total_reward") > 0.0);
     child.kill().unwrap();
     child.wait().unwrap();
-    let steps = number(&s.json("run chain --resume run.json --steps 0")["runs"][0], "steps") + 100.0;
+    let steps =
+        number(&s.json("run chain --resume run.json --steps 0")["runs"][0], "steps") + 100.0;
     let resumed = s.json(&format!("run chain --resume run.json --steps {steps}"));
     assert_eq!(resumed["runs"], s.json(&format!("run chain --steps {steps}"))["runs"]);
 }

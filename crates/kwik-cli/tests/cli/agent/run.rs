@@ -17,7 +17,8 @@ fn stops_certified_with_bounds_that_hold_for_the_policy_written() {
 #[test]
 fn runs_are_the_same_at_any_thread_count_and_match_single_runs() {
     let s = Scratch::new();
-    let many = |threads| s.json(&format!("run chain --steps 2e3 --runs 5 --seed 7 --threads {threads}"));
+    let many =
+        |threads| s.json(&format!("run chain --steps 2e3 --runs 5 --seed 7 --threads {threads}"));
     let (one, four) = (many(1), many(4));
     assert_eq!(one["runs"], four["runs"]);
     assert_eq!(one["runs"][3], s.json("run chain --steps 2000 --seed 10")["runs"][0]);
@@ -35,7 +36,9 @@ fn runs_are_the_same_at_any_thread_count_and_match_single_runs() {
 fn the_summary_labels_its_estimate_and_explains_a_wide_interval() {
     let s = Scratch::new();
     let summary = unwrapped(&s.ok("run sixarms --steps 500"));
-    for part in ["with 95% confidence", "an estimate, not a bound", "hold it open", "--epsilon", "assumes"] {
+    for part in
+        ["with 95% confidence", "an estimate, not a bound", "hold it open", "--epsilon", "assumes"]
+    {
         assert_contains(&summary, part);
     }
     assert_contains(&unwrapped(&s.ok("run deepsea:4 --steps 500")), "--deterministic settles");

@@ -1,0 +1,27 @@
+//! Which random numbers the environment draws.
+//!
+//! Two logs of the same random numbers are not twice the evidence, and `certify` can only tell when
+//! one log repeats the other. So runs that share a seed either act alike, or draw different numbers.
+
+use kwik_rmax::Run;
+
+/// The environment's seed: the user's, mixed with all else that decides the actions from here on.
+pub(super) fn environment_seed(seed: u64, run: &Run) -> u64 {
+    let (agent, settings) = (run.agent(), run.agent().settings());
+    let ranges = [Some(agent.experience().spec().reward_range()), settings.value_range()];
+    let numbers = [settings.gamma().get(), settings.delta().get()]
+        .into_iter()
+        .chain([settings.epsilon().map_or(0.0, |epsilon| epsilon.get())])
+        .chain(ranges.into_iter().flatten().flat_map(|range| [range.lower(), range.upper()]));
+    let counts = [
+        run.steps(),
+        run.episode_limit().map_or(0, |limit| limit.get()),
+        agent.known_after().unwrap_or(0),
+        agent.experience().is_deterministic().into(),
+    ];
+    let mixed = numbers.map(f64::to_bits).chain(counts).fold(1, |mixed: u64, word| {
+        (mixed ^ word ^ (mixed >> 32) ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    });
+    // A small seed stays within the 31 bits that any language's generator takes.
+    seed ^ (mixed >> 33)
+}
