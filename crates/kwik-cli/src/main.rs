@@ -18,12 +18,12 @@ use clap::Parser;
 
 const EXAMPLES: &str = "\
 Examples:
-  kwik run riverswim --report run.html         Learn a built-in task and chart the run
-  kwik run gym:Taxi-v4 --policy taxi.csv       Learn a Gymnasium environment
-  kwik solve table.csv --gamma 0.99            Plan exactly in your own table
-  kwik learn linear data.csv --weight-bound 10 Predict each row, or say unknown
-  kwik reward fit choices.csv                  Infer the reward behind choices
-  kwik demo paths                              Follow a worked example
+  kwik run riverswim --report run.html     Learn a built-in task and chart the run
+  kwik run gym:Taxi-v4 --policy taxi.csv   Learn a Gymnasium environment
+  kwik solve table.csv --gamma 0.99        Plan exactly in your own table
+  kwik learn linear data.csv               Predict each row, or say unknown
+  kwik reward fit choices.csv              Infer the reward behind choices
+  kwik demo paths                          Follow a worked example
 
 `kwik COMMAND --help` has more. Exit status: 0 done, 1 failed, 2 wrong usage.";
 

@@ -1,9 +1,9 @@
 //! Running `kwik` in a scratch folder.
 
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -58,6 +58,19 @@ impl Scratch {
         Run::of(self.command(arguments), stdin.as_ref())
     }
 
+    /// Runs a bash script that stops at its first failure, with `kwik` and the tests' Python on
+    /// its `PATH` and this folder as its home.
+    pub(crate) fn shell(&self, script: &str) -> Run {
+        let programs = [PathBuf::from(KWIK), python().into()];
+        let ours = programs.iter().filter_map(|program| program.parent().map(PathBuf::from));
+        let path = env::var_os("PATH").unwrap();
+        let folders = ours.filter(|folder| folder.is_dir()).chain(env::split_paths(&path));
+        let mut bash = Command::new("bash");
+        bash.args(["-euo", "pipefail", "-c", script]).current_dir(self.0.path());
+        bash.env("PATH", env::join_paths(folders).unwrap()).env("HOME", self.0.path());
+        Run::of(bash, b"")
+    }
+
     /// Standard output of a command that must succeed.
     #[track_caller]
     pub(crate) fn ok(&self, arguments: &str) -> String {
@@ -110,7 +123,7 @@ impl Run {
 
 /// A Python that has Gymnasium. `cargo xtask test` makes one and names it in `KWIK_PYTHON`.
 pub(crate) fn python() -> String {
-    std::env::var("KWIK_PYTHON").unwrap_or_else(|_| "python3".into())
+    env::var("KWIK_PYTHON").unwrap_or_else(|_| "python3".into())
 }
 
 pub(crate) fn repository() -> PathBuf {

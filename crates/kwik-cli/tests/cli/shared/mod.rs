@@ -1,3 +1,7 @@
 //! What every command has in common.
 
 mod command_line;
+#[cfg(unix)]
+mod help;
+#[cfg(unix)]
+mod manual;
