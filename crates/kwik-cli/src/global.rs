@@ -1,6 +1,7 @@
 //! Flags that every command takes.
 
 use anyhow::Context;
+use bytesize::ByteSize;
 use encoding_rs::Encoding;
 
 use crate::table::DecimalMark;
@@ -60,16 +61,8 @@ fn parse_encoding(label: &str) -> Result<&'static Encoding, &'static str> {
 }
 
 fn parse_size(text: &str) -> Result<f64, &'static str> {
-    const EXPECTED: &str = "expected a positive size such as 500MB, 8GB or 2GiB";
-    let amount = text.trim_end_matches(char::is_alphabetic);
-    let unit = text[amount.len()..].to_ascii_lowercase();
-    let unit = unit.strip_suffix('b').unwrap_or(&unit);
-    let (prefix, base) = unit.strip_suffix('i').map_or((unit, 1000_f64), |prefix| (prefix, 1024.0));
-    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix);
-    match (amount.trim().parse::<f64>(), power) {
-        (Ok(amount), Some(power)) if amount > 0.0 => Ok(amount * base.powi(power as i32)),
-        _ => Err(EXPECTED),
-    }
+    let bytes = text.parse().ok().map(|ByteSize(bytes)| bytes as f64);
+    bytes.filter(|&bytes| bytes > 0.0).ok_or("expected a positive size such as 500MB, 8GB or 2GiB")
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
 use crate::print;
 
 pub(crate) const STATES: Limit = Limit { max: 10_000_000, unit: "states" };
@@ -31,15 +33,14 @@ impl std::fmt::Display for Limit {
 /// Three quarters of the tightest cap on this process, or 8 GB where the system tells of none.
 pub(crate) fn default_memory() -> f64 {
     static BYTES: LazyLock<f64> = LazyLock::new(|| {
-        let installed = number_in("/proc/meminfo").map(|kibibytes| kibibytes.saturating_mul(1024));
-        let caps = [installed, number_in("/sys/fs/cgroup/memory.max"), address_space()];
-        caps.into_iter().flatten().min().map_or(8e9, |bytes| 0.75 * bytes as f64)
+        let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+        let system = System::new_with_specifics(memory).ok();
+        let installed = system.as_ref().map(System::total_memory);
+        let container = system.and_then(|system| Some(system.cgroup_limits()?.total_memory));
+        let caps = [installed, container, address_space()].into_iter().flatten();
+        caps.filter(|&bytes| bytes > 0).min().map_or(8e9, |bytes| 0.75 * bytes as f64)
     });
     *BYTES
-}
-
-fn number_in(path: &str) -> Option<u64> {
-    std::fs::read_to_string(path).ok()?.split_whitespace().find_map(|word| word.parse().ok())
 }
 
 #[cfg(unix)]

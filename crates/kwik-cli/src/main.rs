@@ -44,6 +44,9 @@ fn main() -> ExitCode {
 fn run(cli: &Cli) -> anyhow::Result<()> {
     interrupt::install()?;
     cli.global.start_threads()?;
+    if cli.global.json {
+        output::claim_stdout("--json")?;
+    }
     cli.command.execute(&cli.global)
 }
 

@@ -3,7 +3,7 @@
 //! Readers and writers each register here, in any order, so a command cannot forget the check.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::usage;
 
@@ -19,7 +19,20 @@ static FILES: Mutex<Vec<(PathBuf, Use)>> = Mutex::new(Vec::new());
 
 /// Marks a file as an input.
 pub(crate) fn protect(path: &Path) -> anyhow::Result<()> {
+    // With `>>`, a command would read its own answers as further rows.
+    if path.is_file() && is_stdout(path) {
+        return Err(usage!("standard output goes to {}, which is an input", path.display()));
+    }
     register(path, Use::Input)
+}
+
+/// Gives standard output to one flag, so that it carries that flag's file or value alone.
+pub(crate) fn claim_stdout(flag: &'static str) -> anyhow::Result<()> {
+    static OWNER: OnceLock<&str> = OnceLock::new();
+    match *OWNER.get_or_init(|| flag) {
+        owner if owner == flag => Ok(()),
+        owner => Err(usage!("{owner} and {flag} both want standard output; give {flag} a file")),
+    }
 }
 
 pub(super) fn protect_state(path: &Path) -> anyhow::Result<()> {
@@ -57,7 +70,12 @@ fn register(path: &Path, purpose: Use) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
+/// Whether standard output has been sent to `path`.
+pub(super) fn is_stdout(path: &Path) -> bool {
+    is_same_file(path, Path::new("/dev/stdout"))
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
     one == other || identity(one).is_some_and(|one| identity(other) == Some(one))
 }
 

@@ -3,6 +3,7 @@
 //! A spreadsheet runs a cell that starts with `=`, `+`, `-` or `@` as a formula, so such a label
 //! gets a leading apostrophe. The table reader takes it off again.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::io;
 
@@ -27,11 +28,7 @@ impl CsvWriter {
     }
 
     pub(crate) fn label(&mut self, label: &str) -> anyhow::Result<()> {
-        if starts_formula(label) && !label.parse().is_ok_and(f64::is_finite) {
-            self.formatted(format_args!("'{label}"))
-        } else {
-            self.writer.write_field(label).map_err(plain)
-        }
+        self.writer.write_field(&*with_formula_guard(label)).map_err(plain)
     }
 
     /// The shortest text that reads back as the same number. NaN is left blank.
@@ -83,7 +80,14 @@ fn plain(error: csv::Error) -> anyhow::Error {
 
 /// Looks past apostrophes, so that a label which has its own gets one more and keeps them.
 fn starts_formula(label: &str) -> bool {
-    label.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
+    // Spreadsheets in East Asian locales take the full-width signs too.
+    let signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    label.trim_start_matches('\'').trim_start().starts_with(signs)
+}
+
+pub(super) fn with_formula_guard(label: &str) -> Cow<'_, str> {
+    let is_formula = starts_formula(label) && !label.parse().is_ok_and(f64::is_finite);
+    if is_formula { format!("'{label}").into() } else { label.into() }
 }
 
 /// The label that [`CsvWriter::label`] wrote as `cell`.

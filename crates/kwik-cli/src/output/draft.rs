@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::claims::is_same_file;
+use super::claims::is_stdout;
 use crate::interrupt::Cleanup;
 use crate::print;
 
@@ -25,8 +25,7 @@ pub(super) enum Destination {
 
 impl Destination {
     pub(super) fn of(path: &Path) -> anyhow::Result<Self> {
-        let is_stdout = |name| path == Path::new(name);
-        if is_stdout("-") || is_stdout("/dev/stdout") || is_stdout("/dev/fd/1") {
+        if ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&path) {
             return Ok(Self::Stdout);
         }
         let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
@@ -35,7 +34,7 @@ impl Destination {
         if is_descriptor || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Ok(Self::Stream(path.into()));
         }
-        ensure!(!is_same_file(path, Path::new("/dev/stdout")), "standard output goes there too");
+        ensure!(!is_stdout(path), "standard output goes there too");
         let mut file = std::path::absolute(path)?;
         for _ in 0..MOST_LINKS {
             let (folder, name) = file.parent().zip(file.file_name()).context("it is a folder")?;
@@ -98,7 +97,7 @@ impl Draft {
         let name = path.display().to_string();
         let failed = |error| named(&name, error);
         let (sink, rename) = match destination {
-            Destination::Stdout => return Ok(Self::stdout()),
+            Destination::Stdout => return Ok(Self::unbuffered(Regardless)),
             Destination::Stream(path) => {
                 (File::options().append(true).open(path).map_err(failed)?, None)
             }
@@ -113,7 +112,11 @@ impl Draft {
     }
 
     pub(super) fn stdout() -> Self {
-        let writer = BufWriter::with_capacity(0, Box::new(print::Stdout) as _);
+        Self::unbuffered(print::Stdout)
+    }
+
+    fn unbuffered(stdout: impl Write + Send + 'static) -> Self {
+        let writer = BufWriter::with_capacity(0, Box::new(stdout) as _);
         Self { name: "standard output".into(), writer, rename: None }
     }
 
@@ -136,6 +139,22 @@ impl Write for Draft {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| named(&self.name, error))
+    }
+}
+
+/// Standard output as one output among several: the others are written even if its reader leaves.
+/// Any other failure is reported at exit.
+struct Regardless;
+
+impl Write for Regardless {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        _ = print::Stdout.write(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        print::flush();
+        Ok(())
     }
 }
 

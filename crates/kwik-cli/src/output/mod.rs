@@ -13,11 +13,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-pub(crate) use self::claims::protect;
+pub(crate) use self::claims::{claim_stdout, protect};
 pub(crate) use self::csv::{CsvWriter, without_formula_guard};
 use self::draft::Destination;
 pub(crate) use self::draft::Draft;
 pub(crate) use self::saved::{Saved, load, save};
+use crate::print;
 
 /// A path that could be written when it was claimed, and is no input and no other output.
 #[derive(Debug)]
@@ -31,8 +32,10 @@ impl Output {
     pub(crate) fn claim(flag: &'static str, path: &Path) -> anyhow::Result<Self> {
         let context = || format!("cannot write {flag} {}", path.display());
         let destination = Destination::of(path).with_context(context)?;
-        if let Destination::File(file) = &destination {
-            claims::claim(flag, file)?;
+        match &destination {
+            Destination::File(file) => claims::claim(flag, file)?,
+            Destination::Stdout => claim_stdout(flag).map(|()| print::divert())?,
+            Destination::Stream(_) => {}
         }
         destination.probe().with_context(context)?;
         Ok(Self { path: path.into(), destination })
@@ -47,6 +50,11 @@ impl Output {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether a second version would replace the first. On a pipe it would follow it.
+    pub(crate) fn is_replaceable(&self) -> bool {
+        matches!(self.destination, Destination::File(_))
     }
 
     /// Starts a new version of the file. The old one stands until the draft is committed.

@@ -146,6 +146,17 @@ proptest! {
     #![proptest_config(crate::seeded(2000))]
 
     #[test]
+    fn a_label_once_read_survives_writing_and_never_starts_a_formula(
+        typed in "'{0,2} ?[=+@＝-]?(3|3\\.0|a|e\u{301}|1\\+1|inf)",
+    ) {
+        let label = crate::table::label(typed.trim());
+        let cell = super::csv::with_formula_guard(&label).into_owned();
+        prop_assert_eq!(crate::table::label(cell.trim()), label);
+        let is_number = cell.parse().is_ok_and(f64::is_finite);
+        prop_assert!(is_number || !cell.trim().starts_with(['=', '+', '-', '@', '＝']), "{cell}");
+    }
+
+    #[test]
     fn a_broken_saved_file_gives_an_error_that_names_it(
         at in 0..SAVED.len(),
         length in 0..8_usize,

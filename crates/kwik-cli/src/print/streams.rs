@@ -5,6 +5,7 @@
 
 use std::fmt::{Arguments, Display};
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use anyhow::Context;
@@ -18,6 +19,7 @@ static BUFFER: LazyLock<Mutex<BufWriter<io::Stdout>>> = LazyLock::new(|| {
     Mutex::new(BufWriter::with_capacity(capacity, io::stdout()))
 });
 static FAILURE: OnceLock<io::ErrorKind> = OnceLock::new();
+static DIVERTED: AtomicBool = AtomicBool::new(false);
 
 /// Standard output as a writer, in order with what `say!` prints.
 #[derive(Debug)]
@@ -43,9 +45,16 @@ impl Write for Stdout {
     }
 }
 
+/// Leaves standard output to a file's contents: from here on, `say!` prints on standard error.
+pub(crate) fn divert() {
+    DIVERTED.store(true, Relaxed);
+}
+
 pub(crate) fn line(text: Arguments<'_>) {
-    let text = format!("{text}\n");
-    _ = Stdout.write_all(escape_controls(&text).as_bytes());
+    if DIVERTED.load(Relaxed) {
+        return aside(text);
+    }
+    _ = Stdout.write_all(escape_controls(&format!("{text}\n")).as_bytes());
 }
 
 /// Prints the one value that `--json` promises.
@@ -72,20 +81,21 @@ pub(crate) fn finish() -> anyhow::Result<()> {
 }
 
 pub(crate) fn note(message: impl Display) {
-    aside("note", &message);
+    aside(format_args!("note: {message}"));
 }
 
 pub(crate) fn warning(message: impl Display) {
-    aside("warning", &message);
+    aside(format_args!("warning: {message}"));
 }
 
 pub(crate) fn error(message: impl Display) {
-    aside("error", &message);
+    aside(format_args!("error: {message}"));
 }
 
-fn aside(kind: &str, message: &dyn Display) {
+/// Prints a line on standard error.
+pub(crate) fn aside(text: impl Display) {
     flush();
-    let text = format!("{kind}: {message}\n");
+    let text = format!("{text}\n");
     // There is nowhere left to report a failure of standard error.
     progress::suspend(|| _ = io::stderr().write_all(escape_controls(&text).as_bytes()));
 }

@@ -44,18 +44,11 @@ fn escape(text: &str, unwanted: impl Fn(char) -> bool) -> Cow<'_, str> {
 
 /// Prints prose, wrapped at a fixed width so that it reads the same everywhere.
 pub(crate) fn paragraph(text: impl AsRef<str>) {
-    let mut line = String::new();
-    for word in text.as_ref().split_whitespace() {
-        if !line.is_empty() {
-            if line.chars().count() + word.chars().count() < PARAGRAPH_WIDTH {
-                line.push(' ');
-            } else {
-                say!("{}", std::mem::take(&mut line));
-            }
-        }
-        line.push_str(word);
-    }
-    say!("{line}");
+    let words: Vec<_> = text.as_ref().split_whitespace().collect();
+    let layout = textwrap::Options::new(PARAGRAPH_WIDTH)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    say!("{}", textwrap::fill(&words.join(" "), layout));
 }
 
 /// Prints names and values, with the values aligned.

@@ -10,15 +10,20 @@ use crate::output::without_formula_guard;
 /// it too, so that they match those in files.
 #[inline]
 pub(crate) fn label(cell: &str) -> Cow<'_, str> {
+    let cell = without_formula_guard(cell);
     // pandas writes 3 as 3.0 once a column has had a gap in it.
     let is_integer = |text: &&str| text.parse::<i64>().is_ok();
-    text(cell.strip_suffix(".0").filter(is_integer).unwrap_or(cell))
+    composed(cell.strip_suffix(".0").filter(is_integer).unwrap_or(cell))
 }
 
-/// Text with its accents composed, its no-break spaces plain, and no guard against formulas.
-#[inline]
+/// The name in a cell of the header.
 pub(super) fn text(cell: &str) -> Cow<'_, str> {
-    let text = without_formula_guard(cell);
+    composed(without_formula_guard(cell))
+}
+
+/// Text with its accents composed and its no-break spaces plain.
+#[inline]
+fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }

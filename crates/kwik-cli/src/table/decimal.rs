@@ -1,5 +1,8 @@
 //! Numbers under either decimal mark, with or without their thousands set apart.
 
+use lexical_parse_float::format::STANDARD;
+use lexical_parse_float::{FromLexicalWithOptions, Options};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum DecimalMark {
     /// 1,234.5
@@ -19,8 +22,17 @@ impl DecimalMark {
     /// The finite number that `cell` is under this mark.
     #[inline]
     pub(super) fn parse(self, cell: &str) -> Option<f64> {
-        let plain = if self == Self::Point { cell.parse().ok() } else { None };
-        plain.or_else(|| self.parse_formatted(cell)).filter(|value: &f64| value.is_finite())
+        self.parse_plain(cell).or_else(|| self.parse_formatted(cell))
+    }
+
+    /// As [`DecimalMark::parse`], for a number as programs write it.
+    #[inline]
+    pub(super) fn parse_plain(self, cell: &str) -> Option<f64> {
+        const POINT: Options = Options::new();
+        const COMMA: Options = Options::builder().decimal_point(b',').build_strict();
+        let options = if self == Self::Point { &POINT } else { &COMMA };
+        let value = f64::from_lexical_with_options::<STANDARD>(cell.as_bytes(), options);
+        value.ok().filter(|value| value.is_finite())
     }
 
     fn parse_formatted(self, cell: &str) -> Option<f64> {
@@ -48,7 +60,7 @@ impl DecimalMark {
         }));
         // Moving the point in the text keeps 33.3% exactly equal to 0.333.
         plain.push_str(if is_percent { "e-2" } else { "" });
-        plain.parse().ok()
+        Self::Point.parse_plain(&plain)
     }
 }
 

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use memchr::{memchr, memchr3};
+
 #[derive(Debug, Default)]
 pub(super) struct Record {
     text: String,
@@ -99,7 +101,7 @@ pub(super) fn split(
             }
         } else {
             let start = text.len() + at - copied;
-            let length = bytes[at..].iter().take_while(|&&byte| !ends_cell(byte)).count();
+            let length = memchr3(delimiter, b'\n', b'\r', &bytes[at..]).unwrap_or(bytes.len() - at);
             record.cells.push(start..start + length);
             at += length;
         }
@@ -117,7 +119,7 @@ pub(super) fn split(
 /// Copies a quoted cell that starts at `at`, and returns the place after its closing quote.
 fn unquote(bytes: &[u8], mut at: usize, text: &mut Vec<u8>) -> Option<usize> {
     loop {
-        let quote = at + bytes[at..].iter().position(|&byte| byte == b'"')?;
+        let quote = at + memchr(b'"', &bytes[at..])?;
         text.extend_from_slice(&bytes[at..quote]);
         if bytes.get(quote + 1) != Some(&b'"') {
             return Some(quote + 1);

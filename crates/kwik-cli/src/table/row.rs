@@ -108,13 +108,8 @@ impl<'a> Row<'a> {
     #[inline]
     pub(crate) fn number(&self, column: Column) -> anyhow::Result<f64> {
         let cell = self.text(column);
-        if self.table.decimal.get().is_some_and(|settled| settled.mark == DecimalMark::Point)
-            && let Ok(value) = cell.parse::<f64>()
-            && value.is_finite()
-        {
-            return Ok(value);
-        }
-        self.careful_number(column, decimal::read(cell))
+        let plain = self.table.decimal.get().and_then(|settled| settled.mark.parse_plain(cell));
+        plain.map_or_else(|| self.careful_number(column, decimal::read(cell)), Ok)
     }
 
     fn careful_number(&self, column: Column, reading: Reading) -> anyhow::Result<f64> {

@@ -241,6 +241,18 @@ proptest! {
     }
 
     #[test]
+    fn a_number_reads_back_exactly_under_either_mark(value: f64, form in 0..3) {
+        let text = match form {
+            0 => format!("{value}"),
+            1 => format!("{value:E}"),
+            _ => format!("{value:+.20e}"),
+        };
+        for (mark, cell) in [(DecimalMark::Point, text.clone()), (DecimalMark::Comma, text.replace('.', ","))] {
+            prop_assert_eq!(numbers(';', &[&cell], Some(mark)), Ok(vec![value]));
+        }
+    }
+
+    #[test]
     fn broken_input_gives_finite_numbers_or_an_error_that_names_the_file(
         edits in prop::collection::vec((0..70_usize, 0..4_usize, prop_oneof![
             prop::collection::vec(any::<u8>(), 0..3),

@@ -1,9 +1,11 @@
 //! `--help`: every command has examples, and they work.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use rayon::prelude::*;
 
+use super::cases::CASES;
 use crate::support::*;
 
 /// Examples with one of these take long or never end, so only their flags are checked.
@@ -16,7 +18,7 @@ fn section<'a>(help: &'a str, heading: &'a str) -> impl Iterator<Item = &'a str>
 }
 
 /// Each command at or under `command`, with its help.
-pub(super) fn helps(command: &str) -> Vec<(String, String)> {
+fn helps(command: &str) -> Vec<(String, String)> {
     let help = Scratch::new().ok(&format!("{command} --help"));
     let names = section(&help, "Commands:").filter_map(|line| line.split(' ').next());
     let inner = names.filter(|name| *name != "help");
@@ -65,5 +67,42 @@ fn the_examples_in_every_help_run() {
 fn every_command_that_takes_arguments_has_examples() {
     for (command, help) in helps("").iter().filter(|(_, help)| help.contains("\nArguments:")) {
         assert!(section(help, "Examples:").count() > 0, "kwik {command} --help has no examples");
+    }
+}
+
+/// Each flag of a command, with its entry in the help on one line.
+fn flags(help: &str) -> Vec<(String, String)> {
+    let options = help.split("\nExamples:").next().unwrap();
+    let entries = options.split("\n      --").skip(1).map(|entry| {
+        let words: Vec<_> = entry.split_whitespace().collect();
+        (format!("--{}", words[0]), words.join(" "))
+    });
+    entries.collect()
+}
+
+#[test]
+fn a_flag_has_one_default_in_every_command() {
+    let mut defaults = BTreeMap::new();
+    for (command, help) in helps("") {
+        for (flag, entry) in flags(&help) {
+            let Some((_, rest)) = entry.split_once("[default: ") else { continue };
+            let default = rest.split(']').next().unwrap().to_owned();
+            let first = defaults.entry(flag.clone()).or_insert((default.clone(), command.clone()));
+            assert_eq!(first.0, default, "{flag} in kwik {} and kwik {command}", first.1);
+        }
+    }
+    for (flag, default) in [("--gamma", "0.95"), ("--delta", "0.05"), ("--seed", "0")] {
+        assert_eq!(defaults[flag].0, default);
+    }
+}
+
+#[test]
+fn the_shared_cases_use_every_flag_that_names_a_file() {
+    for (command, help) in helps("") {
+        for (flag, _) in flags(&help).iter().filter(|(_, entry)| entry.contains(" <FILE")) {
+            let mut cases = CASES.iter().filter(|case| case.command.starts_with(&command));
+            let is_used = cases.any(|case| case.writing_all().contains(flag));
+            assert!(is_used, "no case in cases.rs has kwik {command} {flag}");
+        }
     }
 }

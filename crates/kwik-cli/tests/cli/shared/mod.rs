@@ -1,7 +1,12 @@
 //! What every command has in common.
 
+mod cases;
 mod command_line;
 #[cfg(unix)]
 mod help;
+mod inputs;
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(unix)]
 mod manual;
+mod outputs;
