@@ -106,11 +106,6 @@ impl LineChild {
         self.timeout = timeout;
     }
 
-    pub(crate) fn ask(&mut self, line: &str) -> Result<&str, Error> {
-        self.send(line)?;
-        self.receive()
-    }
-
     /// Sends `line` and a newline.
     pub(crate) fn send(&mut self, line: &str) -> Result<(), Error> {
         self.outgoing.clear();

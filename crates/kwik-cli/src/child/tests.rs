@@ -1,5 +1,12 @@
 use super::*;
 
+impl LineChild {
+    fn ask(&mut self, line: &str) -> Result<&str, Error> {
+        self.send(line)?;
+        self.receive()
+    }
+}
+
 fn start(line: &str, timeout: Option<Duration>) -> LineChild {
     LineChild::spawn("the child", shell(line), timeout).unwrap()
 }

@@ -12,9 +12,7 @@ pub(crate) use numbers::{
     bounds, bytes, count, lower, number, percent, plural, seconds, significant, upper,
 };
 pub(crate) use progress::Progress;
-pub(crate) use streams::{
-    Stdout, aside, closed, divert, error, finish, flush, json, line, note, warning,
-};
+pub(crate) use streams::{Stdout, closed, divert, error, finish, flush, json, line, note, warning};
 pub(crate) use text::{fields, looks_numeric, paragraph, safe, table};
 
 /// `println!` that cannot panic and escapes control characters.

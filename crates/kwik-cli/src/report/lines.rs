@@ -1,4 +1,4 @@
-//! Charts of lines, steps, dots and bands against a shared x axis.
+//! Charts of lines, steps and bands against a shared x axis.
 
 use maud::{Markup, html};
 use plotters::element::DashedPathElement;
@@ -40,13 +40,6 @@ impl Series {
         points: impl IntoIterator<Item = (f64, f64)>,
     ) -> Self {
         Self { is_stepped: true, ..Self::line(name, points) }
-    }
-
-    pub(crate) fn dots(
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        Self { mark: Mark::Dot, ..Self::line(name, points) }
     }
 
     /// The area between two lines, from points `(x, lower, upper)`.

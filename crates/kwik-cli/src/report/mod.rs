@@ -8,7 +8,7 @@ mod rows;
 
 use std::path::PathBuf;
 
-pub(crate) use self::canvas::{Chart, PALETTE};
+pub(crate) use self::canvas::Chart;
 pub(crate) use self::lines::{LineChart, Series};
 pub(crate) use self::page::Page;
 pub(crate) use self::rows::{BarChart, IntervalPlot};

@@ -8,7 +8,6 @@ fn page(text: &str, values: &[f64]) -> String {
     let lines = LineChart::new(text, text)
         .with(Series::line(text, points()))
         .with(Series::steps(text, points()).dashed())
-        .with(Series::dots(text, points()))
         .with(Series::band(text, points().map(|(x, y)| (x, y.min(x), y))))
         .with(Series::level(text, values.first().copied().unwrap_or(1.0)));
     let (mut intervals, mut bars) = (IntervalPlot::new(text), BarChart::new(text));

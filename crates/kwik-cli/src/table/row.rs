@@ -100,10 +100,6 @@ impl<'a> Row<'a> {
         Err(self.expected(column, "a count (0, 1, 2 and so on), yes or no, or true or false"))
     }
 
-    pub(crate) fn optional_number(&self, column: Column) -> anyhow::Result<Option<f64>> {
-        if self.is_missing(column) { Ok(None) } else { self.number(column).map(Some) }
-    }
-
     /// A finite number.
     #[inline]
     pub(crate) fn number(&self, column: Column) -> anyhow::Result<f64> {

@@ -67,7 +67,7 @@ impl Driver<'_> {
             log: self.log.map(|output| output.csv(&header)).transpose()?,
             curve: self.keeps_curve.then(|| Curve::new(self.setup.run.steps(), self.setup.steps)),
         };
-        if self.save.is_some_and(|output| !output.path().exists()) {
+        if self.save.is_some_and(|output| output.is_replaceable() && !output.path().exists()) {
             self.checkpoint(&live)?;
         }
         let stopped = self.advance(&mut live);
@@ -118,7 +118,7 @@ impl Driver<'_> {
                 }
             }
             let now = Instant::now();
-            if now >= checkpoint_due {
+            if now >= checkpoint_due && self.save.is_some_and(Output::is_replaceable) {
                 self.checkpoint(live).map_err(RunError::Environment)?;
                 checkpoint_due = now + CHECKPOINT_EVERY.max(CHECKPOINT_SPACING * now.elapsed());
             }

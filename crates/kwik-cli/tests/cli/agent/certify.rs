@@ -1,5 +1,4 @@
 use super::*;
-use crate::support::*;
 
 const RIVER: &str = "--states 6 --actions 0,1 --reward-range 0,10000 --start 1,2";
 const HEADER: &str = "state,action,reward,next_state,terminal\n";

@@ -1,5 +1,4 @@
 use super::*;
-use crate::support::*;
 
 const TAXI: f64 = 1.729_930_016_8;
 

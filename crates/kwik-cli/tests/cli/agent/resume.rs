@@ -2,7 +2,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use super::*;
-use crate::support::*;
 
 const AGENTS: [(&str, &str); 3] =
     [("earning", ""), ("closing", "--epsilon 1"), ("rmax", "--agent rmax --known-after 30")];
@@ -28,9 +27,7 @@ fn a_resumed_run_equals_an_unbroken_one() {
 fn saved_runs_of_format_1_open_and_go_on() {
     let s = Scratch::new();
     for (name, _) in AGENTS {
-        let fixture =
-            repository().join(format!("crates/kwik-cli/tests/fixtures/run-1-{name}.json"));
-        let text = std::fs::read_to_string(fixture).unwrap();
+        let text = fixture(&format!("run-1-{name}.json"));
         s.write("old.json", &text);
         let opened = &s.json("run chain --resume old.json")["runs"][0];
         let saved: Value = serde_json::from_str(&text).unwrap();
@@ -78,6 +75,13 @@ fn a_new_epsilon_builds_on_the_experience_and_the_logs_add_up() {
         "certify first.csv second.csv --states 6 --actions 0,1 --reward-range 0,10000 --start 1,2",
     );
     assert_eq!((&logged["steps"], &logged["upper"]), (&run["steps"], &run["upper"]));
+}
+
+#[test]
+fn a_pipe_gets_one_saved_run_and_no_checkpoints() {
+    let s = Scratch::new();
+    let saved = s.ok("run chain --steps 50 --save -");
+    assert_eq!(serde_json::from_str::<Value>(&saved).unwrap()["kind"], "run");
 }
 
 /// Starts a run that would never end, and waits until `ready` accepts what it has saved.

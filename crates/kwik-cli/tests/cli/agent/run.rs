@@ -1,5 +1,4 @@
 use super::*;
-use crate::support::*;
 
 const RIVERSWIM: f64 = 8027.107;
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// Saved by the first release, after `x,site,y` rows `1,north,2` and `1,south,3`.
-const FIXTURE: &str = include_str!("fixtures/learner-format-1.json");
+const FIXTURE: &str = include_str!("../../fixtures/learner-1.json");
 const QUERIES: &str = "x,site\n2,north\n2,south\n2,east\n";
 /// A learner, its file and flags, and a row by which it has learnt something but not all.
 const RUNS: [(&str, &str, &str, usize); 8] = [

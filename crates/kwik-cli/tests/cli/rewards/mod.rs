@@ -1,1 +1,38 @@
-//! `kwik reward` and the demos of the choice models.
+//! `kwik reward` and its demos.
+
+mod compare;
+mod demos;
+mod faults;
+mod fit;
+mod posterior;
+mod predict;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const TRAVEL: &str = "examples/travelmode.csv";
+const PATHS: &str = "examples/trajectories.csv --hypotheses examples/rewards.csv";
+
+fn weight(fit: &Value, feature: &str) -> f64 {
+    number(&fit["weights"][feature], "estimate")
+}
+
+/// Rewrites the rows of the travel data into `changed.csv`. A row may become several.
+fn change_travel(scratch: &Scratch, change: impl Fn(Vec<String>) -> Vec<Vec<String>>) {
+    let text = scratch.read(TRAVEL);
+    let (header, rows) = text.split_once('\n').unwrap();
+    let rows = rows.lines().flat_map(|row| change(row.split(',').map(String::from).collect()));
+    let rows: Vec<String> = rows.map(|cells| cells.join(",")).collect();
+    scratch.write("changed.csv", format!("{header}\n{}\n", rows.join("\n")));
+}
+
+/// Lists every option that costs over 100 ten times, with the copies unchosen.
+fn duplicate_dear_options(scratch: &Scratch) {
+    change_travel(scratch, |row| {
+        let copies = if row[6].parse::<f64>().unwrap() > 100.0 { 9 } else { 0 };
+        let mut copy = row.clone();
+        copy[2] = "0".into();
+        [vec![row], vec![copy; copies]].concat()
+    });
+}

@@ -1,0 +1,70 @@
+//! Gymnasium environments of a user's own, and their failures.
+
+use super::*;
+
+fn with_environments() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("own.py", fixture("environments.py"));
+    scratch
+}
+
+fn run(class: &str) -> String {
+    format!("run gym:own.py:{class} --reward-range 0,1 --deterministic --epsilon 0.001")
+}
+
+#[test]
+fn a_time_limit_is_no_ending_whatever_the_space_and_the_printing() {
+    let s = with_environments();
+    for class in ["Toll", "Chatty", "Vector"] {
+        let run = &s.json(&run(class))["runs"][0];
+        assert_close(number(run, "lower"), 1.0 / (1.0 - 0.95), 0.001);
+    }
+}
+
+#[test]
+fn states_keep_the_labels_of_their_space() {
+    let s = with_environments();
+    s.ok(&format!("{} --policy policy.csv", run("Toll")));
+    assert_contains(&s.read("policy.csv"), "\n6,1,");
+    s.ok("run gym:Blackjack-v1 --reward-range -1,1 --steps 500 --policy cards.csv");
+    assert_eq!(s.read("cards.csv").lines().count(), 1 + 32 * 11 * 2);
+}
+
+#[test]
+fn each_failure_names_its_cause() {
+    let s = with_environments();
+    for (class, cause) in [
+        ("Outside", "observation 7 is not in its space"),
+        ("Raising", "ValueError: the arm fell off"),
+        ("Dying", "exit status 7"),
+        ("NotANumber", "reward nan"),
+    ] {
+        assert_contains(&s.fails(&run(class)), cause);
+    }
+    assert_contains(&s.fails("run gym:CartPole-v1"), "continuous");
+    assert_contains(&s.fails("run gym:Taxi-v99"), "Taxi");
+    assert_contains(&s.fails("run gym:nowhere:Env-v0"), "PYTHONPATH");
+    assert_contains(&s.misused("run gym:own.py:Toll"), "--reward-range");
+}
+
+#[test]
+fn a_missing_python_or_gymnasium_gets_the_remedy() {
+    let s = Scratch::new();
+    assert_contains(&s.fails("run gym:Taxi-v4 --python ./no-python"), "--python PATH");
+    assert_eq!(s.shell("python3 -m venv --without-pip bare").code, 0);
+    assert_contains(&s.fails("run gym:Taxi-v4 --python bare/bin/python"), "pip install gymnasium");
+}
+
+#[test]
+fn a_table_must_be_there_and_be_true() {
+    let s = with_environments();
+    assert_contains(&s.fails("solve gym:own.py:Toll"), "env.P");
+    assert_contains(&s.fails("solve gym:own.py:StaleTable"), "does not follow its own table");
+}
+
+#[test]
+fn a_hanging_environment_is_ended() {
+    let s = with_environments();
+    assert_contains(&s.fails(&format!("{} --env-timeout 8", run("Hanging"))), "--env-timeout");
+    assert_ne!(s.shell(&format!("kill -0 {}", s.read("pid"))).code, 0);
+}

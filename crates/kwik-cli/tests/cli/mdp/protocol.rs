@@ -1,0 +1,76 @@
+//! Programs that speak the protocol, rightly and wrongly.
+
+use super::*;
+
+const HELLO: &str =
+    r#"{"protocol":1,"states":["in","out"],"actions":[["go"],[]],"reward_range":[0,1]}"#;
+const RESET: &str = r#"{"state":0}"#;
+
+/// A program that answers each request with the next of these lines.
+fn scripted(replies: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    let lines = replies.iter().map(|reply| format!("read request; echo '{reply}'\n"));
+    scratch.write("env.sh", lines.collect::<String>());
+    scratch
+}
+
+#[test]
+fn the_example_program_is_learned_and_obeys_its_seed() {
+    let s = Scratch::new();
+    let mut table = String::from("state,action,next_state,probability,reward,terminal\n");
+    for cell in 0..4 {
+        for (action, right) in [("left", 0.2), ("right", 0.8)] {
+            let out = u8::from(cell == 3);
+            table += &format!("{cell},{action},{},{right},{out},{out}\n", cell + 1);
+            table += &format!("{cell},{action},{},{},0,0\n", cell.max(1) - 1, 1.0 - right);
+        }
+    }
+    s.write("corridor.csv", table);
+    let best = number(&s.json("solve corridor.csv"), "value");
+    let run = "run 'exec:python3 examples/corridor.py' --epsilon 0.3 --runs 3";
+    let runs = s.json(&format!("{run} --threads 1"))["runs"].clone();
+    assert_eq!(runs, s.json(&format!("{run} --threads 3"))["runs"]);
+    assert_ne!(runs[0]["lower"], runs[1]["lower"]);
+    assert!(number(&runs[0], "lower") < best && best < number(&runs[0], "upper"));
+}
+
+/// A conversation in the first version of the protocol, which every later release must follow.
+#[test]
+fn protocol_1_is_spoken() {
+    let s = Scratch::new();
+    let replies = [
+        r#"{"protocol":1,"states":["in"],"actions":[["go"]],"more":true,"reward_range":[0,1]}"#,
+        r#"{"states":["out"],"actions":[[]],"start":[[0,1]],"a later key":1}"#,
+        RESET,
+        r#"{"next_state":1,"reward":0.5,"terminated":true}"#,
+    ];
+    let [hello, more, reset, step] = replies.map(|reply| format!("echo '{reply}'"));
+    let hear = "read -r request; echo \"$request\" >> heard";
+    s.write("env.sh", [hear, &hello, &more, hear, &reset, hear, &step].join("\n"));
+    let run = s.json("run 'exec:sh env.sh' --env-arg size=3 --deterministic --steps 1");
+    assert_close(number(&run["runs"][0], "lower"), 0.5, 1e-9);
+    let heard: Vec<serde_json::Value> =
+        s.read("heard").lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(heard[0], serde_json::json!({"op": "hello", "protocol": 1, "args": {"size": 3}}));
+    assert!(heard[1]["op"] == "reset" && heard[1]["seed"].as_u64().unwrap() < 1 << 31);
+    assert_eq!(heard[2], serde_json::json!({"op": "step", "action": 0}));
+}
+
+#[test]
+fn nonsense_is_named() {
+    let step = |reply| [HELLO, RESET, reply];
+    for (replies, fault) in [
+        (&["Loading the arm"][..], "standard error"),
+        (&[r#"{"protocol":2}"#], "protocol 2"),
+        (&[r#"{"protocol":1,"states":3}"#], "`actions` is missing"),
+        (&[r#"{"protocol":1,"states":99999999999,"actions":2}"#], "limit of 10,000,000 states"),
+        (&[r#"{"error":"no licence"}"#], "no licence"),
+        (&[HELLO], "exited before it answered"),
+        (&[HELLO, r#"{"state":2}"#], "states 0 to 1"),
+        (&step(r#"{"next_state":1,"reward":0,"terminated":false}"#), "`out`, which has no actions"),
+        (&step(r#"{"next_state":0,"reward":0,"done":false}"#), "`terminated`"),
+        (&step(r#"{"next_state":0,"reward":2,"terminated":false}"#), "2 is outside"),
+    ] {
+        assert_contains(&scripted(replies).fails("run 'exec:sh env.sh'"), fault);
+    }
+}
