@@ -5,10 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import harness
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
+
+import harness
 
 T = TypeVar("T")
 Array = NDArray[Any]

@@ -1,7 +1,8 @@
 """The exact LESS density of one large set of trajectories, beside NumPy."""
 
-import harness
 import numpy as np
+
+import harness
 from _rewards import CORES, Array, on_every_core, ours, trajectories
 
 WORK = "Exact LESS density, 50,000 x 8"

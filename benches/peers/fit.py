@@ -1,9 +1,10 @@
 """A Boltzmann fit with standard errors, beside xlogit and a plain NumPy Newton's method."""
 
-import harness
 import numpy as np
-from _rewards import CORES, FEATURES, OPTIONS, Array, on_every_core, ours, survey
 from xlogit import MultinomialLogit
+
+import harness
+from _rewards import CORES, FEATURES, OPTIONS, Array, on_every_core, ours, survey
 
 SITUATIONS = 100_000
 WORK = "Boltzmann fit, 100,000 situations x 10 options x 8 features"

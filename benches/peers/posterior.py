@@ -1,7 +1,8 @@
 """The posterior over many hypotheses on one large set of trajectories, beside NumPy."""
 
-import harness
 import numpy as np
+
+import harness
 from _rewards import CORES, Array, on_every_core, ours, trajectories
 
 WORK = "Posterior, 10,000 hypotheses x 100,000 trajectories x 8 features"

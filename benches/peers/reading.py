@@ -32,9 +32,11 @@ def read_log(random: np.random.Generator) -> None:
 
     theirs, frame = harness.best_of(lambda: pd.read_csv(path))
     flags = ["--reward-range", "0,1", "--states", 10, "--actions", "left,right", "--gamma", 0]
-    ours, result = harness.best_of(lambda: harness.kwik("certify", path, *flags, "--start", "room0"))
+    ours, result = harness.best_of(
+        lambda: harness.kwik("certify", path, *flags, "--start", "room0")
+    )
     best = frame[(frame.state == "room0") & (frame.action == "right")].reward.mean()
-    harness.agree("the best action's mean reward", result["estimate"], best, 1e-9)
+    harness.agree("the best action's mean reward", result["value"], best, 1e-9)
     harness.report("Read a log, 1,000,000 rows", "pandas", ours=ours, theirs=theirs, target=1)
 
 

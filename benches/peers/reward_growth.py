@@ -9,7 +9,9 @@ from _rewards import Array, arguments, survey, trajectories
 def measure(label: str, work: str, arrays: dict[str, Array]) -> None:
     command = [harness.binary("reward-timings"), *arguments(work, arrays, repeats=1)]
     _, peak, printed = harness.peak_memory(command)
-    print(f"{work}, {label}: {json.loads(printed)['seconds']:.3g} s, {peak / 1e6:.0f} MB", flush=True)
+    print(
+        f"{work}, {label}: {json.loads(printed)['seconds']:.3g} s, {peak / 1e6:.0f} MB", flush=True
+    )
 
 
 def main() -> None:

@@ -14,6 +14,9 @@ const MOST_SWEEPS: u32 = 1024;
 /// Sweeps that each leave more of the error than this are slow.
 const SLOW_RATE: f64 = 0.9;
 
+/// Slow iterations in a row that show a policy creeping outward a few states at a time.
+const CREEPING: u32 = 4;
+
 /// Waves in a row, each of which tidies up after the last.
 const MOST_WAVES: u32 = 4;
 
@@ -57,7 +60,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(mut self, progress: &mut dyn FnMut(f64)) -> Solution {
-        let mut iterations = 0;
+        let (mut iterations, mut last_spread, mut slow_iterations) = (0, f64::INFINITY, 0);
         loop {
             let (change, switched) = match self.fixed {
                 Some(_) => (self.sweeper.follow(), 0),
@@ -69,7 +72,12 @@ impl Search<'_> {
             if let Some(stopped) = self.reason_to_stop(enclosure, iterations) {
                 return self.finish(enclosure, iterations, stopped);
             }
-            if self.wave.is_none() && self.sweep_policy(enclosure, switched) && self.waves_left > 0
+            let is_slow = enclosure.spread > SLOW_RATE * last_spread;
+            slow_iterations = if is_slow { slow_iterations + 1 } else { 0 };
+            last_spread = enclosure.spread;
+            if self.wave.is_none()
+                && (self.sweep_policy(enclosure, switched) || slow_iterations >= CREEPING)
+                && self.waves_left > 0
             {
                 let gamma = self.planner.gamma.get();
                 self.sweeper.forget_chosen();

@@ -143,7 +143,8 @@ fn a_corridor_of_100_000_states_stays_sparse() {
             ]
         })
         .collect();
-    let solution = solve(&table(&vec![2; states], &rows), discount(gamma)).unwrap();
+    let planner = Planner::new(discount(gamma)).with_iteration_limit(20);
+    let solution = planner.solve(&table(&vec![2; states], &rows)).unwrap();
     assert_eq!(solution.stopped(), Stopped::Converged);
     let expected: Vec<f64> = (0..states).rev().map(|steps| gamma.powf(steps as f64)).collect();
     check(&solution, &expected, 1e-12);

@@ -6,7 +6,6 @@ mod json;
 mod map;
 mod wording;
 
-use kwik_mdp::Spec;
 use kwik_rmax::{Certificate, Experience, Settings};
 
 pub(super) use self::flags::{Flags, parse_as, parse_count};
@@ -40,8 +39,8 @@ pub(super) enum Origin {
 }
 
 /// Roughly the bytes that an agent and its certificate need.
-pub(super) fn memory(spec: &Spec, outcomes: usize) -> f64 {
-    200.0 * spec.states() as f64 + 220.0 * spec.pairs() as f64 + 120.0 * outcomes as f64
+pub(super) fn memory(states: usize, pairs: usize, outcomes: usize) -> f64 {
+    200.0 * states as f64 + 220.0 * pairs as f64 + 120.0 * outcomes as f64
 }
 
 impl Certified<'_> {

@@ -92,6 +92,14 @@ impl Declared {
         Ok(())
     }
 
+    /// The numbers of states and of state-action pairs.
+    pub(super) fn size(&self) -> (usize, usize) {
+        match &self.actions {
+            Actions::Shared { actions, states } => (*states, states.saturating_mul(actions.len())),
+            Actions::Listed(listed) => (listed.len(), listed.iter().map(Vec::len).sum()),
+        }
+    }
+
     fn actions_of(&self, state: usize) -> &[String] {
         match &self.actions {
             Actions::Shared { actions, .. } => actions,

@@ -57,6 +57,8 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     let page = args.report.claim()?;
     let settings = args.flags.settings()?;
     let mut declared = Declared::new(args, global)?;
+    let (states, pairs) = declared.size();
+    global.check_memory("the model", certificate::memory(states, pairs, 0))?;
     let mut logs: Vec<Log> = Vec::new();
     for path in &args.logs {
         let rows_before = logs.iter().map(|log| log.rows.len()).sum();
@@ -66,7 +68,6 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     repeats::refuse(&logs, args.flags.deterministic)?;
 
     let (spec, labels, order) = declared.finish(&args.start)?;
-    global.check_memory("the model", certificate::memory(&spec, 0))?;
     let mut experience = args.flags.blank_experience(spec);
     count(&logs, &order, &labels, &mut experience)?;
     let certificate =

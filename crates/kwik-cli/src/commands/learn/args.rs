@@ -137,7 +137,7 @@ pub(crate) struct Args {
 impl Args {
     /// Whether the rows can be read only once.
     pub(super) fn is_piped(&self) -> bool {
-        self.data == Path::new("-") || !self.data.is_file()
+        self.data == Path::new("-") || self.data.metadata().is_ok_and(|found| !found.is_file())
     }
 }
 

@@ -21,7 +21,7 @@ const MOST_WEIGHTS: usize = 6;
 #[command(after_help = "Examples:
   kwik reward posterior examples/trajectories.csv --hypotheses examples/rewards.csv
   kwik reward posterior examples/trajectories.csv --directions 36 --rationality 0.5,1,2
-  kwik reward posterior examples/trajectories.csv --hypotheses examples/rewards.csv --save belief.json")]
+  kwik reward posterior examples/trajectories.csv --model boltzmann --save belief.json")]
 pub(super) struct Args {
     /// The choice model
     #[arg(long, default_value = "less", ignore_case = true)]

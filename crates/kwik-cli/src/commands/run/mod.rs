@@ -99,7 +99,8 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     let outcomes = source.mdp().map_or(source.spec().pairs(), |mdp| mdp.outcome_count());
     let at_once = runs.min(rayon::current_num_threads() as u64) + 2;
     let each = if page.is_some() { 16_000.0 } else { 1500.0 };
-    let agents = at_once as f64 / 2.0 * certificate::memory(source.spec(), outcomes);
+    let one = certificate::memory(source.spec().states(), source.spec().pairs(), outcomes);
+    let agents = at_once as f64 / 2.0 * one;
     global.check_memory("the runs", agents + each * runs as f64)?;
 
     let setup = match saved {

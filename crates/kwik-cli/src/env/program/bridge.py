@@ -48,7 +48,9 @@ def make(name: str, args: Message) -> Any:
     try:
         return gymnasium.make(env_id, **args)
     except gymnasium.error.Error as error:
-        raise RefusalError(f"{error} (for an environment of your own, use gym:MODULE:ID)") from error
+        raise RefusalError(
+            f"{error} (for an environment of your own, use gym:MODULE:ID)"
+        ) from error
 
 
 def import_own(where: str) -> Any:

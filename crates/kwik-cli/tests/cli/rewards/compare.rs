@@ -3,21 +3,27 @@ use super::*;
 #[test]
 fn it_says_plainly_when_less_does_not_help() {
     let s = Scratch::new();
-    assert_eq!(s.json(&format!("reward compare {TRAVEL}"))["verdict"], "neither");
-    assert!(s.ok(&format!("reward compare {TRAVEL}")).starts_with("LESS does not clearly help"));
+    let compare = format!("reward compare {TRAVEL} --bandwidth 1");
+    assert_eq!(s.json(&compare)["verdict"], "neither");
+    assert!(s.ok(&compare).starts_with("LESS does not clearly help"));
 }
 
 #[test]
 fn duplicates_are_found_and_less_wins() {
     let s = Scratch::new();
-    duplicate_dear_options(&s);
+    duplicate_buses(&s);
     let added = s.read("changed.csv").lines().count() - s.read(TRAVEL).lines().count();
     let compared = s.json("reward compare changed.csv");
     assert_eq!(compared["duplicate_rows"], added);
     assert_eq!(compared["most_duplicated"][0]["copies"], 10);
     assert_eq!(compared["verdict"], "less");
     let strength = &compared["strength"];
-    assert!(number(strength, "lower") > 0.5 && number(strength, "lower") < 1.5, "{strength}");
+    assert!(
+        number(strength, "lower") > 0.5
+            && number(strength, "lower") < 1.0
+            && number(strength, "upper") > 1.0,
+        "{strength}"
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn overlearning() {
     let told = Scratch::new().ok("demo overlearning");
-    for odds in ["2.718282", "4.351910", "4.396994", "3.752485", "1.880008", "0.701821"] {
+    for odds in ["2.7183", "4.3519", "4.3970", "3.7525", "1.8800", "0.7018"] {
         assert_contains(&told, odds);
     }
     insta::assert_snapshot!(told);

@@ -39,10 +39,10 @@ fn added_constants_equal_dummies_made_by_hand() {
 #[test]
 fn duplicates_move_boltzmann_and_not_the_default() {
     let s = Scratch::new();
-    duplicate_dear_options(&s);
-    let cost = |arguments: &str| weight(&s.json(&format!("reward fit {arguments}")), "gcost");
-    assert_close(cost("changed.csv"), cost(TRAVEL), 1e-10);
-    assert!(cost("changed.csv --model boltzmann") < 2.0 * CLOGIT[3].1);
+    duplicate_buses(&s);
+    let bus = |arguments: &str| weight(&s.json(&format!("reward fit {arguments}")), "asc_bus");
+    assert_close(bus("changed.csv"), bus(TRAVEL), 1e-10);
+    assert!(bus("changed.csv --model boltzmann") < CLOGIT[2].1 - 1.0);
 }
 
 #[test]

@@ -27,10 +27,10 @@ fn change_travel(scratch: &Scratch, change: impl Fn(Vec<String>) -> Vec<Vec<Stri
     scratch.write("changed.csv", format!("{header}\n{}\n", rows.join("\n")));
 }
 
-/// Lists every option that costs over 100 ten times, with the copies unchosen.
-fn duplicate_dear_options(scratch: &Scratch) {
+/// Lists every other traveller's bus ten times, with the copies unchosen.
+fn duplicate_buses(scratch: &Scratch) {
     change_travel(scratch, |row| {
-        let copies = if row[6].parse::<f64>().unwrap() > 100.0 { 9 } else { 0 };
+        let copies = if row[1] == "bus" && row[0].parse::<u32>().unwrap() % 2 == 1 { 9 } else { 0 };
         let mut copy = row.clone();
         copy[2] = "0".into();
         [vec![row], vec![copy; copies]].concat()

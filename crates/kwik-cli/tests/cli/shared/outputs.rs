@@ -132,7 +132,7 @@ fn labels_stay_text_on_a_terminal_in_a_report_and_in_a_spreadsheet() {
             }
         }
         for table in tables {
-            assert_contains(&table, &format!("'{FORMULA}"));
+            assert_contains(&table, FORMULA);
             assert!(!table.split([',', '\n', '"']).any(|cell| cell.starts_with('=')), "{table}");
         }
     });

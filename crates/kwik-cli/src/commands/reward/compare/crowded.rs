@@ -50,10 +50,17 @@ impl Crowded {
         if self.most.is_empty() {
             return account.paragraph("No option has a copy, or a neighbour within the bandwidth.");
         }
+        let copies = match self.duplicate_rows {
+            0 => "The file has no exact duplicates.".to_owned(),
+            rows => format!(
+                "The file has {}. Whichever model predicts better, copies move Boltzmann's \
+                 weights and not those of LESS.",
+                print::plural(rows, "exact duplicate")
+            ),
+        };
         account.paragraph(format!(
-            "The file has {}. LESS divides an option's chance by its crowding, which counts its copies \
-             and near neighbours.",
-            print::plural(self.duplicate_rows, "exact duplicate")
+            "{copies} LESS divides an option's chance by its crowding, which counts its copies \
+             and near neighbours."
         ));
         let skipped = usize::from(self.most[0].situation.is_empty());
         let row = |entry: &Entry| {

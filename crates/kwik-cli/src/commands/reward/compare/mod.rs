@@ -21,8 +21,8 @@ use crate::{print, report};
 /// Set Boltzmann beside LESS, and say whether LESS helps
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
-  kwik reward compare examples/travelmode.csv
-  kwik reward compare examples/trajectories.csv --hypotheses examples/rewards.csv --report both.html")]
+  kwik reward compare examples/travelmode.csv --report both.html
+  kwik reward compare examples/trajectories.csv --hypotheses examples/rewards.csv")]
 pub(super) struct Args {
     #[command(flatten)]
     data: DataFlags,

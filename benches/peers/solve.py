@@ -1,0 +1,47 @@
+"""Solving a table to 1e-6, beside QuantEcon's sparse modified policy iteration."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from quantecon.markov import DiscreteDP
+from scipy import sparse
+
+import harness
+from _tables import ACTIONS, exported, random_table
+
+GAMMA = 0.99
+# QuantEcon's values are within half of its epsilon.
+EPSILON = 2e-6
+
+
+def quantecon_model(path: Path) -> DiscreteDP:
+    """A goal, which has no rows, becomes a state that stays where it is for nothing."""
+    rows = pd.read_csv(path)
+    states = max(rows.state.max(), rows.next_state.max()) + 1
+    pair = (rows.state * ACTIONS + rows.action).to_numpy()
+    pairs = np.arange(states * ACTIONS)
+    idle = np.setdiff1d(pairs, pair)
+    chances = np.concatenate([rows.probability, np.ones(len(idle))])
+    places = (np.concatenate([pair, idle]), np.concatenate([rows.next_state, idle // ACTIONS]))
+    transitions = sparse.csr_matrix((chances, places), shape=(len(pairs), states))
+    rewards = np.bincount(pair, rows.probability * rows.reward, len(pairs))
+    return DiscreteDP(rewards, transitions, GAMMA, pairs // ACTIONS, pairs % ACTIONS)
+
+
+def compare(work: str, path: Path, target: float) -> None:
+    policy = harness.scratch() / "policy.csv"
+    runs = [harness.kwik("solve", path, "--gamma", GAMMA, "--policy", policy) for _ in range(7)]
+    ours = pd.read_csv(policy)
+    solve = partial(quantecon_model(path).solve, "mpi", epsilon=EPSILON, max_iter=100_000)
+    timings = {k: harness.best_of(partial(solve, k=k), 3) for k in (5, 10, 20, 40, 80)}
+    sweeps, (theirs, result) = min(timings.items(), key=lambda timing: timing[1][0])
+    harness.agree("values", ours.value, result.v[ours.state], 2e-6)
+    seconds = min(run["solve_seconds"] for run in runs)
+    harness.report(work, f"QuantEcon, k={sweeps}", ours=seconds, theirs=theirs, target=target)
+
+
+if __name__ == "__main__":
+    compare("Solve grid:300 at gamma 0.99", exported("grid:300"), 3)
+    compare("Solve 100,000 states x 4 actions x 5 random successors", random_table(100_000), 2)
