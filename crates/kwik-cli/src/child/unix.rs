@@ -5,10 +5,14 @@ use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
+
+/// How long to watch for an answer before sleeping. Waking a core that has gone idle can cost ten
+/// times a simulator's step, above all in a virtual machine.
+const WATCH: Duration = Duration::from_micros(300);
 
 /// A command line as the user's shell would run it.
 pub(crate) fn shell(line: &str) -> Command {
@@ -60,8 +64,15 @@ impl Pipes {
         into: &mut Vec<u8>,
         patience: Duration,
     ) -> io::Result<Option<usize>> {
-        if !is_ready(&self.output, PollFlags::IN, patience)? {
-            return Ok(None);
+        let began = Instant::now();
+        while !self.has_output() {
+            if began.elapsed() < WATCH {
+                std::thread::yield_now();
+            } else if is_ready(&self.output, PollFlags::IN, patience)? {
+                break;
+            } else {
+                return Ok(None);
+            }
         }
         let length = self.output.read(&mut self.chunk)?;
         into.extend_from_slice(&self.chunk[..length]);

@@ -9,7 +9,7 @@ mod streams;
 mod text;
 
 pub(crate) use numbers::{
-    bounds, bytes, count, lower, number, percent, plural, seconds, significant, upper,
+    bounds, bytes, count, lower, number, percent, plural, seconds, significant, total, upper,
 };
 pub(crate) use progress::Progress;
 pub(crate) use streams::{Stdout, closed, divert, error, finish, flush, json, line, note, warning};

@@ -68,6 +68,14 @@ pub(crate) fn count(amount: u64) -> String {
     indicatif::HumanCount(amount).to_string()
 }
 
+/// A sum that may run into millions, with its thousands apart.
+pub(crate) fn total(value: f64) -> String {
+    if !(1e4..1e15).contains(&value.abs()) {
+        return number(value);
+    }
+    format!("{}{}", if value < 0.0 { "-" } else { "" }, count(value.abs().round() as u64))
+}
+
 /// "1 step" or "2,000 steps".
 pub(crate) fn plural(amount: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(amount), if amount == 1 { "" } else { "s" })
@@ -116,6 +124,7 @@ mod tests {
         ] {
             assert_eq!(number(value), text);
         }
+        assert_eq!([total(-2_981_234.56), total(12.5)], ["-2,981,235", "12.5"]);
         assert_eq!(plural(1_234_567, "step"), "1,234,567 steps");
         assert_eq!([percent(0.95), percent(0.99999), percent(1.0)], ["95%", "99.999%", "100%"]);
         assert_eq!([seconds(0.0123), seconds(600.0)], ["12.3 ms", "10 min"]);

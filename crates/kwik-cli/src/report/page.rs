@@ -39,7 +39,7 @@ impl Page {
     }
 
     pub(crate) fn paragraph(&mut self, text: impl AsRef<str>) -> &mut Self {
-        self.push(html! { p { (text.as_ref()) } })
+        self.push(html! { p { (prose(text.as_ref())) } })
     }
 
     pub(crate) fn table(
@@ -115,7 +115,7 @@ impl Page {
                 body { main {
                     header {
                         h1 { (self.title) }
-                        p.finding { (self.finding) }
+                        p.finding { (prose(&self.finding)) }
                         pre { code { (command) } }
                     }
                     @for part in &self.parts { (part) }
@@ -129,6 +129,18 @@ impl Page {
     fn push(&mut self, part: Markup) -> &mut Self {
         self.parts.push(part);
         self
+    }
+}
+
+/// Sets as code what the terminal shows in backticks.
+fn prose(text: &str) -> Markup {
+    if text.matches('`').count() % 2 == 1 {
+        return html! { (text) };
+    }
+    html! {
+        @for (index, part) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
     }
 }
 

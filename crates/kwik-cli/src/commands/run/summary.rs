@@ -62,10 +62,10 @@ pub(super) fn heading(results: &Results<'_>) -> String {
 pub(super) fn mean_reward(results: &Results<'_>) -> String {
     let reward = results.mean_reward();
     let margin = reward.margin.map_or(String::new(), |margin| {
-        format!(" ± {} (approximate 95% confidence interval)", print::significant(margin, 3))
+        format!(" ± {} (approximate 95% confidence interval)", print::total(margin))
     });
     let runs = print::plural(reward.runs as u64, "run");
-    format!("The mean total reward over {runs} is {}{margin}.", print::number(reward.mean))
+    format!("The mean total reward over {runs} is {}{margin}.", print::total(reward.mean))
 }
 
 pub(super) fn first_of_many(results: &Results<'_>) -> String {
@@ -86,7 +86,7 @@ pub(super) fn spread(results: &Results<'_>) -> [Vec<String>; 5] {
     };
     [
         row("steps", |run| run.steps as f64, |steps| print::count(steps as u64)),
-        row("total reward", |run| run.total_reward, print::number),
+        row("total reward", |run| run.total_reward, print::total),
         row("lower bound", |run| run.figures.lower, print::lower),
         row("estimated value", |run| run.figures.value, print::number),
         row("upper bound", |run| run.figures.upper, print::upper),
@@ -104,7 +104,7 @@ fn fields(results: &Results<'_>) -> Vec<(&'static str, String)> {
     }
     fields.push(("steps", print::count(run.steps())));
     fields.push(("episodes", format!("{}{cut}", print::count(run.episodes()))));
-    fields.push(("total reward", print::number(run.total_reward())));
+    fields.push(("total reward", print::total(run.total_reward())));
     fields
 }
 
@@ -119,7 +119,7 @@ pub(super) fn what_tries_buy(results: &Results<'_>, guarantee: Guarantee) -> Str
     let in_all = known_after as f64 * agent.experience().spec().pairs() as f64;
     let cost = format!(
         "R-max knows a pair after {tries}: up to {} steps for all pairs.",
-        print::number(in_all)
+        print::total(in_all)
     );
     let (sure, chances, values) =
         (confidence(agent.settings()), print::upper(chance_error), print::upper(value_error));

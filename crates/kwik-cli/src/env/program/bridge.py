@@ -13,6 +13,7 @@ import json
 import math
 import operator
 import os
+import select
 import sys
 import traceback
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ Outcome = tuple[int, int, int, float, float, bool]
 CHUNK = 5000
 # Wrappers that change no observation, action or reward.
 HARMLESS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"}
+# Looks for the next request before sleeping, since waking an idle core can cost ten steps.
+LOOKS = 200
 STOCK = "gymnasium.envs.toy_text."
 
 
@@ -259,6 +262,20 @@ def take_pipes() -> tuple[int, int]:
     return requests, replies
 
 
+def requests(pipe: int) -> Iterator[bytes]:
+    if sys.platform == "win32":
+        yield from os.fdopen(pipe, "rb")
+        return
+    watcher = select.poll()
+    watcher.register(pipe, select.POLLIN)
+    for line in os.fdopen(pipe, "rb"):
+        yield line
+        for _ in range(LOOKS):
+            if watcher.poll(0):
+                break
+            os.sched_yield()
+
+
 def serve(name: str) -> None:
     request_pipe, reply_pipe = take_pipes()
     replies = os.fdopen(reply_pipe, "wb")
@@ -272,7 +289,7 @@ def serve(name: str) -> None:
     with contextlib.ExitStack() as open_env:
         bridge: Bridge
         try:
-            for line in os.fdopen(request_pipe, "rb"):
+            for line in requests(request_pipe):
                 if line not in known_steps:
                     request = json.loads(line)
                     if request["op"] == "hello":
