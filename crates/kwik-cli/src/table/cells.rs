@@ -35,10 +35,13 @@ pub(super) fn is_missing(cell: &str) -> bool {
     is_one_of(cell, &["", "na", "n/a", "#n/a", "<na>", "nan", "null"])
 }
 
+#[inline]
 pub(super) fn boolean(cell: &str) -> Option<bool> {
-    if is_one_of(cell, &["0", "false", "no", "f", "n", "0.0", "0,0"]) {
+    if let [digit @ (b'0' | b'1')] = cell.as_bytes() {
+        Some(*digit == b'1')
+    } else if is_one_of(cell, &["false", "no", "f", "n", "0.0", "0,0"]) {
         Some(false)
-    } else if is_one_of(cell, &["1", "true", "yes", "t", "y", "1.0", "1,0"]) {
+    } else if is_one_of(cell, &["true", "yes", "t", "y", "1.0", "1,0"]) {
         Some(true)
     } else {
         None

@@ -3,8 +3,8 @@
 use anyhow::{anyhow, bail};
 
 use super::decimal;
-use super::lexer::Record;
 use super::name::{Name, positions};
+use super::records::{Record, Records};
 use super::search::{Candidate, search};
 use super::source::Source;
 use crate::print;
@@ -48,8 +48,9 @@ impl Header {
     }
 
     fn detect_row_names(&mut self, source: &mut Source) -> anyhow::Result<()> {
-        let mut first = Record::default();
-        while let Ok(Some(after)) = source.peek(source.place(), self.delimiter, &mut first)? {
+        let mut peeked = Records::default();
+        while let Ok(Some(after)) = source.peek(source.place(), self.delimiter, &mut peeked)? {
+            let first = peeked.get(0);
             if self.is_filler(&first) {
                 source.seek(after);
                 continue;

@@ -3,46 +3,9 @@
 //! This is RFC 4180 with any line end and with padding round cells. Unlike the `csv` crate it
 //! refuses a quote that never closes, which would silently swallow the rows after it.
 
-use std::ops::Range;
-
 use memchr::{memchr, memchr3};
 
-#[derive(Debug, Default)]
-pub(super) struct Record {
-    text: String,
-    cells: Vec<Range<usize>>,
-    /// The line on which it starts, counted from 1.
-    pub(super) line: u64,
-    pub(super) starts_quoted: bool,
-}
-
-impl Record {
-    pub(super) fn len(&self) -> usize {
-        self.cells.len()
-    }
-
-    /// The cell without its padding. A cell past the end is empty.
-    #[inline]
-    pub(super) fn cell(&self, index: usize) -> &str {
-        let cell = self.cells.get(index).map_or("", |range| &self.text[range.clone()]);
-        match cell.as_bytes() {
-            [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => cell,
-            // Joining files leaves byte-order marks in the middle.
-            _ => {
-                cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}')
-            }
-        }
-    }
-
-    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|index| self.cell(index))
-    }
-
-    /// The number of cells, not counting empty ones at the end.
-    pub(super) fn width(&self) -> usize {
-        (0..self.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
-    }
-}
+use super::records::{Head, Records};
 
 /// What a record took up, with its line end.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,70 +26,121 @@ pub(super) enum Fault {
     NotUtf8,
 }
 
-/// Reads the record at the start of `bytes`. `ended` says that no more bytes will come.
+/// Adds the record at the start of `bytes`, which is `line`. `ended` says that no more will come.
 ///
 /// A record ends at the first CR or LF outside quotes. The LF of a CRLF is left to the caller,
 /// since waiting to see whether one follows would stall a pipe.
+#[inline]
 pub(super) fn split(
+    bytes: &[u8],
+    (delimiter, line, ended): (u8, u64, bool),
+    records: &mut Records,
+) -> Result<Extent, Fault> {
+    let (first_byte, first_bound) = (records.text.len(), records.bounds.len());
+    records.bounds.push(first_byte as u32);
+    let (extent, starts_quoted) = match memchr3(b'\n', b'\r', b'"', bytes) {
+        Some(end) if bytes[end] != b'"' && delimiter != b' ' => {
+            (split_plain(&bytes[..=end], delimiter, records), false)
+        }
+        _ => (
+            split_any(bytes, delimiter, ended, records),
+            bytes.iter().find(|&&byte| byte != b' ') == Some(&b'"'),
+        ),
+    };
+    if extent.is_ok() {
+        let cells = (records.bounds.len() - first_bound - 1) as u32;
+        records.heads.push(Head { first_bound: first_bound as u32, cells, line, starts_quoted });
+    } else {
+        records.text.truncate(first_byte);
+        records.bounds.truncate(first_bound);
+    }
+    extent
+}
+
+/// Splits a whole line that has no quotes.
+#[inline]
+fn split_plain(line: &[u8], delimiter: u8, records: &mut Records) -> Result<Extent, Fault> {
+    let mut offset = records.text.len() as u32;
+    records.text.push_str(text(line)?);
+    for stretch in line.chunks(u64::BITS as usize) {
+        // Cells are too short for a search each, and their lengths are hard to predict.
+        let mut found = delimiters(stretch, delimiter);
+        while found != 0 {
+            records.bounds.push(offset + found.trailing_zeros() + 1);
+            found &= found - 1;
+        }
+        offset += stretch.len() as u32;
+    }
+    records.bounds.push(offset);
+    Ok(Extent { bytes: line.len(), lines: 1 })
+}
+
+/// One bit for each of up to 64 bytes.
+#[inline]
+fn delimiters(bytes: &[u8], delimiter: u8) -> u64 {
+    // Multiplying by this moves the lowest bit of each byte into the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut padded = [0; 64];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    let flags = padded.map(|byte| u8::from(byte == delimiter));
+    let eights = flags.as_chunks().0.iter().map(|&eight| u64::from_le_bytes(eight));
+    eights.rev().fold(0, |found, eight| found << 8 | eight.wrapping_mul(GATHER) >> 56)
+}
+
+fn split_any(
     bytes: &[u8],
     delimiter: u8,
     ended: bool,
-    record: &mut Record,
+    records: &mut Records,
 ) -> Result<Extent, Fault> {
-    let mut text = std::mem::take(&mut record.text).into_bytes();
-    text.clear();
-    record.cells.clear();
-    record.starts_quoted = false;
     let ends_cell = |byte: u8| byte == delimiter || byte == b'\n' || byte == b'\r';
-    let skip = |from: usize, wanted: &dyn Fn(u8) -> bool| {
-        from + bytes[from..].iter().take_while(|&&byte| wanted(byte)).count()
-    };
-    // Unquoted stretches are copied whole: `bytes[copied..]` is what `text` does not hold yet.
-    let (mut at, mut copied, mut lines) = (0, 0, 1);
+    let skip_spaces = |from: usize| from + bytes[from..].iter().take_while(|&&b| b == b' ').count();
+    let (mut at, mut lines, mut cell) = (0, 1, 0);
     loop {
-        while bytes.get(at) == Some(&b' ') {
-            at += 1;
-        }
+        (at, cell) = (skip_spaces(at), cell + 1);
+        let mut unquoted: &[u8] = &[];
         if bytes.get(at) == Some(&b'"') {
-            record.starts_quoted |= record.cells.is_empty();
-            text.extend_from_slice(&bytes[copied..at]);
-            let start = text.len();
-            at = unquote(bytes, at + 1, &mut text).ok_or(Fault::Incomplete { in_quotes: true })?;
-            lines += line_ends(&text[start..]);
-            record.cells.push(start..text.len());
-            copied = at;
-            at = skip(at, &|byte| byte == b' ' && delimiter != b' ');
+            let start = records.text.len();
+            at = unquote(bytes, at + 1, &mut records.text)?;
+            lines += line_ends(&records.text.as_bytes()[start..]);
+            at = if delimiter == b' ' { at } else { skip_spaces(at) };
             if bytes.get(at).is_some_and(|&byte| !ends_cell(byte)) {
-                return Err(Fault::TextAfterQuote { cell: record.cells.len() });
+                return Err(Fault::TextAfterQuote { cell });
             }
         } else {
-            let start = text.len() + at - copied;
             let length = memchr3(delimiter, b'\n', b'\r', &bytes[at..]).unwrap_or(bytes.len() - at);
-            record.cells.push(start..start + length);
+            unquoted = &bytes[at..at + length];
             at += length;
         }
-        match bytes.get(at) {
-            Some(&byte) if byte == delimiter => at += 1,
-            None if !ended => return Err(Fault::Incomplete { in_quotes: false }),
-            _ => break,
+        if at == bytes.len() && !ended {
+            return Err(Fault::Incomplete { in_quotes: false });
         }
+        records.text.push_str(text(unquoted)?);
+        records.text.push(',');
+        records.bounds.push(records.text.len() as u32);
+        if bytes.get(at) != Some(&delimiter) {
+            return Ok(Extent { bytes: bytes.len().min(at + 1), lines });
+        }
+        at += 1;
     }
-    text.extend_from_slice(&bytes[copied..at]);
-    record.text = String::from_utf8(text).map_err(|_| Fault::NotUtf8)?;
-    Ok(Extent { bytes: bytes.len().min(at + 1), lines })
 }
 
 /// Copies a quoted cell that starts at `at`, and returns the place after its closing quote.
-fn unquote(bytes: &[u8], mut at: usize, text: &mut Vec<u8>) -> Option<usize> {
+fn unquote(bytes: &[u8], mut at: usize, into: &mut String) -> Result<usize, Fault> {
     loop {
-        let quote = at + memchr(b'"', &bytes[at..])?;
-        text.extend_from_slice(&bytes[at..quote]);
+        let quote = at + memchr(b'"', &bytes[at..]).ok_or(Fault::Incomplete { in_quotes: true })?;
+        into.push_str(text(&bytes[at..quote])?);
         if bytes.get(quote + 1) != Some(&b'"') {
-            return Some(quote + 1);
+            return Ok(quote + 1);
         }
-        text.push(b'"');
+        into.push('"');
         at = quote + 2;
     }
+}
+
+#[inline]
+fn text(bytes: &[u8]) -> Result<&str, Fault> {
+    str::from_utf8(bytes).map_err(|_| Fault::NotUtf8)
 }
 
 fn line_ends(text: &[u8]) -> u64 {
@@ -135,4 +149,26 @@ fn line_ends(text: &[u8]) -> u64 {
         byte => byte == b'\n',
     };
     (0..text.len()).filter(ends_line).count() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn a_line_without_quotes_splits_at_every_delimiter(line in "[,,a1 é\u{2c2c}-]{0,200}") {
+            let mut records = Records::default();
+            // Without its line end, it takes the general path.
+            for bytes in [format!("{line}\n"), line.clone()] {
+                split(bytes.as_bytes(), (b',', 1, true), &mut records).unwrap();
+                let cells = records.get(records.len() - 1).cells();
+                prop_assert!(cells.eq(line.split(',').map(str::trim)));
+            }
+        }
+    }
 }

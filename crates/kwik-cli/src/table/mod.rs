@@ -5,9 +5,11 @@
 
 mod cells;
 mod decimal;
+mod feed;
 mod header;
 mod lexer;
 mod name;
+mod records;
 mod roles;
 mod row;
 mod search;
@@ -22,7 +24,8 @@ use anyhow::anyhow;
 pub(crate) use self::cells::label;
 pub(crate) use self::decimal::DecimalMark;
 use self::header::Header;
-use self::lexer::Record;
+use self::feed::{Batch, Feed};
+use self::records::Record;
 pub(crate) use self::name::Name;
 pub(crate) use self::roles::Role;
 pub(crate) use self::row::Row;
@@ -36,9 +39,12 @@ use crate::{limits, print};
 pub(crate) struct Column(usize);
 
 pub(crate) struct Table {
-    source: Source,
+    file: String,
     header: Header,
-    record: Record,
+    feed: Feed,
+    batch: Batch,
+    /// The first record of the batch that has not been read.
+    unread: usize,
     rows: u64,
     /// The decimal mark, once `--decimal` or a number has settled it.
     decimal: Cell<Option<row::Settled>>,
@@ -59,19 +65,23 @@ impl Table {
         decimal: Option<DecimalMark>,
     ) -> anyhow::Result<Self> {
         let header = Header::find(&mut source, names)?;
+        let file = source.name().to_owned();
+        let (feed, batch) = Feed::new(source, header.delimiter);
         Ok(Self {
             numeric: vec![Cell::new(false); header.names.len()],
             decimal: Cell::new(decimal.map(row::Settled::by_flag)),
-            record: Record::default(),
+            unread: 0,
             rows: 0,
-            source,
+            file,
             header,
+            feed,
+            batch,
         })
     }
 
     /// The file's name, for messages.
     pub(crate) fn file(&self) -> &str {
-        self.source.name()
+        &self.file
     }
 
     /// The column for a name given to [`Table::open`], or for any name in the header.
@@ -95,10 +105,13 @@ impl Table {
     }
 
     /// The next row with data in it. Empty rows, comments and repeats of the header are skipped.
+    #[inline]
     pub(crate) fn next_row(&mut self) -> anyhow::Result<Option<Row<'_>>> {
-        while self.source.read(self.header.delimiter, &mut self.record)? {
-            if self.header.is_filler(&self.record) {
-                if self.header.is_repeated_by(&self.record) {
+        while self.unread < self.batch.records.len() || self.next_batch()? {
+            let record = self.batch.records.get(self.unread);
+            self.unread += 1;
+            if self.header.is_filler(&record) {
+                if self.header.is_repeated_by(&record) {
                     print::note(self.line_error("skipping a repeat of the header"));
                 }
                 continue;
@@ -107,21 +120,41 @@ impl Table {
             if self.rows > limits::ROWS.max {
                 return Err(self.line_error(format_args!("the file is over {}", limits::ROWS)));
             }
-            self.header.check(&self.record, self.rows).map_err(|fault| self.line_error(fault))?;
+            self.header.check(&record, self.rows).map_err(|fault| self.line_error(fault))?;
             return Ok(Some(Row::new(self)));
         }
         Ok(None)
     }
 
+    /// Returns whether there are more records.
+    fn next_batch(&mut self) -> anyhow::Result<bool> {
+        if self.batch.ending.is_none() {
+            let columns = (0..self.numeric.len()).filter(|&column| self.numeric[column].get());
+            let numeric = self.decimal.get().map(|settled| (settled.mark, columns.collect()));
+            self.feed.advance(&mut self.batch, numeric)?;
+            self.unread = 0;
+        }
+        match &mut self.batch.ending {
+            Some(ending) => std::mem::replace(ending, Ok(())).map(|()| false),
+            None => Ok(true),
+        }
+    }
+
+    /// The record last read.
+    #[inline]
+    fn record(&self) -> Record<'_> {
+        self.batch.records.get(self.unread - 1)
+    }
+
     /// Visits the rows that have arrived but are not read yet, while `visit` says to go on.
     fn look_ahead(&self, mut visit: impl FnMut(&Record) -> bool) {
-        self.source.look_ahead(self.header.delimiter, |record| {
-            self.header.is_filler(record) || visit(record)
-        });
+        let records = &self.batch.records;
+        let mut ahead = (self.unread..records.len()).map(|index| records.get(index));
+        ahead.all(|record| self.header.is_filler(&record) || visit(&record));
     }
 
     fn line_error(&self, message: impl Display) -> anyhow::Error {
-        anyhow!("{}, line {}: {message}", self.file(), self.record.line)
+        anyhow!("{}, line {}: {message}", self.file(), self.record().line)
     }
 
     /// "column `reward`", or "column 3" if it has no name.

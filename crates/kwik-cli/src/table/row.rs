@@ -6,7 +6,7 @@ use std::fmt::Display;
 use anyhow::anyhow;
 
 use super::decimal::{self, DecimalMark, Reading};
-use super::lexer::Record;
+use super::records::Record;
 use super::{Column, Table, cells};
 use crate::print;
 
@@ -16,7 +16,7 @@ const LARGEST_COUNT: f64 = (1_u64 << 53) as f64;
 /// A file's decimal mark, and what showed it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settled {
-    mark: DecimalMark,
+    pub(super) mark: DecimalMark,
     /// The line of the number that showed it, unless `--decimal` did.
     line: Option<u64>,
     /// Whether the user knows that the other mark is being read as a thousands separator.
@@ -43,22 +43,24 @@ impl Settled {
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
     table: &'a Table,
+    record: Record<'a>,
 }
 
 impl<'a> Row<'a> {
+    #[inline]
     pub(super) fn new(table: &'a Table) -> Self {
-        Self { table }
+        Self { table, record: table.record() }
     }
 
     /// The line of the file on which the row starts.
     pub(crate) fn line(&self) -> u64 {
-        self.table.record.line
+        self.record.line
     }
 
     /// The cell as it is written, less padding and quotes.
     #[inline]
     pub(crate) fn text(&self, column: Column) -> &'a str {
-        self.table.record.cell(column.0)
+        self.record.cell(column.0)
     }
 
     /// Whether the cell is empty, or says NA, NaN or the like.
@@ -103,14 +105,19 @@ impl<'a> Row<'a> {
     /// A finite number.
     #[inline]
     pub(crate) fn number(&self, column: Column) -> anyhow::Result<f64> {
+        self.record.parsed_number(column.0).map_or_else(|| self.parse_number(column), Ok)
+    }
+
+    fn parse_number(&self, column: Column) -> anyhow::Result<f64> {
+        self.table.numeric[column.0].set(true);
         let cell = self.text(column);
         let plain = self.table.decimal.get().and_then(|settled| settled.mark.parse_plain(cell));
         plain.map_or_else(|| self.careful_number(column, decimal::read(cell)), Ok)
     }
 
+    #[inline(never)]
     fn careful_number(&self, column: Column, reading: Reading) -> anyhow::Result<f64> {
         let table = self.table;
-        table.numeric[column.0].set(true);
         let cell = || print::safe(self.text(column));
         match (reading, table.decimal.get()) {
             (Reading::NotANumber, _) => Err(self.expected(column, "a finite number")),
@@ -158,7 +165,7 @@ impl<'a> Row<'a> {
                 _ => None,
             })
         };
-        let mut found = evidence(&table.record);
+        let mut found = evidence(&self.record);
         table.look_ahead(|record| {
             found = found.or_else(|| evidence(record));
             found.is_none()

@@ -2,7 +2,8 @@
 
 use anyhow::bail;
 
-use super::lexer::{Fault, Record};
+use super::lexer::Fault;
+use super::records::Records;
 use super::source::{Place, Source};
 use super::{Name, cells, decimal};
 
@@ -72,9 +73,9 @@ fn read_line(
     wanted: &[Name<'_>],
 ) -> anyhow::Result<Result<Option<Candidate>, Fault>> {
     let required = wanted.iter().filter(|name| name.required).count();
-    let (mut best, mut record) = (Ok(None::<Candidate>), Record::default());
+    let (mut best, mut peeked) = (Ok(None::<Candidate>), Records::default());
     for delimiter in DELIMITERS {
-        let after = match source.peek(place, delimiter, &mut record)? {
+        let after = match source.peek(place, delimiter, &mut peeked)? {
             Ok(Some(after)) => after,
             Ok(None) => break,
             Err(fault) => {
@@ -82,7 +83,7 @@ fn read_line(
                 continue;
             }
         };
-        let names: Vec<String> = record.cells().map(|cell| cells::text(cell).into()).collect();
+        let names: Vec<String> = peeked.get(0).cells().map(|cell| cells::text(cell).into()).collect();
         let found: Vec<_> =
             wanted.iter().filter(|name| !name.positions(&names).is_empty()).collect();
         // Any sentence splits at its spaces, so that reading needs strong support.

@@ -1,4 +1,4 @@
-//! A table's bytes: decoded, buffered, and handed out a record at a time.
+//! A table's bytes: decoded, buffered, and split into records.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,7 +8,8 @@ use anyhow::{Context, anyhow};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::lexer::{self, Extent, Fault, Record};
+use super::lexer::{self, Extent, Fault};
+use super::records::Records;
 use crate::{interrupt, limits, output, print};
 
 /// How much is read at once, and so how far the reader can look ahead.
@@ -69,6 +70,10 @@ impl Source {
         &self.name
     }
 
+    pub(super) fn is_live(&self) -> bool {
+        self.is_live
+    }
+
     pub(super) fn place(&self) -> Place {
         self.next
     }
@@ -78,28 +83,30 @@ impl Source {
         self.next = place;
     }
 
-    /// Reads the next record, or returns false at the end.
-    pub(super) fn read(&mut self, delimiter: u8, record: &mut Record) -> anyhow::Result<bool> {
-        if self.next.offset >= CHUNK {
-            self.buffer.drain(..std::mem::take(&mut self.next.offset));
+    /// Waits for a record, and reads it with all that have arrived after it. At the end there are
+    /// none.
+    pub(super) fn read(&mut self, delimiter: u8, records: &mut Records) -> anyhow::Result<()> {
+        self.buffer.drain(..std::mem::take(&mut self.next.offset));
+        let mut outcome = self.peek(self.next, delimiter, records)?;
+        outcome.map_err(|fault| self.explain(self.next.line, fault))?;
+        // A later fault is met again, as the first record of the next call.
+        while let Ok(Some(after)) = outcome {
+            self.next = after;
+            outcome = self.split(after, delimiter, records);
         }
-        match self.peek(self.next, delimiter, record)? {
-            Ok(Some(after)) => self.next = after,
-            Ok(None) => return Ok(false),
-            Err(fault) => return Err(self.explain(self.next.line, fault)),
-        }
-        Ok(true)
+        Ok(())
     }
 
-    /// Reads the record at `place` without consuming it, and returns the place after it.
+    /// Reads just the record at `place`, without consuming it, and returns the place after it.
     pub(super) fn peek(
         &mut self,
         place: Place,
         delimiter: u8,
-        record: &mut Record,
+        records: &mut Records,
     ) -> anyhow::Result<Result<Option<Place>, Fault>> {
         loop {
-            let outcome = self.split(place, delimiter, record);
+            records.clear();
+            let outcome = self.split(place, delimiter, records);
             let end = match outcome {
                 Ok(Some(after)) => after.offset,
                 Err(Fault::Incomplete { .. }) => self.buffer.len(),
@@ -107,6 +114,7 @@ impl Source {
             };
             // Line ends do not count, and there may be one on each side.
             if (end - place.offset) as u64 > limits::LINE_BYTES.max + 2 {
+                records.clear();
                 return Ok(outcome.and(Err(Fault::Incomplete { in_quotes: false })));
             }
             if outcome.is_ok() || self.ended {
@@ -132,29 +140,19 @@ impl Source {
         place.offset + usize::from(line_feed)
     }
 
-    /// Visits the records that are already in the buffer, while `visit` says to go on.
-    pub(super) fn look_ahead(&self, delimiter: u8, mut visit: impl FnMut(&Record) -> bool) {
-        let (mut place, mut record) = (self.next, Record::default());
-        while let Ok(Some(after)) = self.split(place, delimiter, &mut record)
-            && visit(&record)
-        {
-            place = after;
-        }
-    }
-
+    #[inline]
     fn split(
         &self,
         place: Place,
         delimiter: u8,
-        record: &mut Record,
+        records: &mut Records,
     ) -> Result<Option<Place>, Fault> {
         let start = self.start_of(place);
         if self.ended && start >= self.buffer.len() {
             return Ok(None);
         }
-        record.line = place.line;
         let Extent { bytes, lines } =
-            lexer::split(&self.buffer[start..], delimiter, self.ended, record)?;
+            lexer::split(&self.buffer[start..], (delimiter, place.line, self.ended), records)?;
         let offset = start + bytes;
         let after_return = self.buffer[offset - 1] == b'\r';
         Ok(Some(Place { offset, line: place.line + lines, after_return }))

@@ -8,7 +8,7 @@ use crate::table::{Name, Table};
 use crate::{limits, print};
 
 /// A row is held here, once more while it is sorted, and as a hash.
-const BYTES_A_ROW: f64 = 120.0;
+const BYTES_A_ROW: f64 = 90.0;
 
 /// A transition whose states are numbered in the order that they turned up.
 #[derive(Clone, Copy)]

@@ -1,20 +1,20 @@
 //! `kwik certify`.
 
+mod count;
 mod declared;
 mod log;
 mod repeats;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
-use kwik_rmax::{Bounds, Certificate, Experience, Transition};
-use rayon::slice::ParallelSliceMut;
+use anyhow::ensure;
+use kwik_rmax::{Bounds, Certificate};
 use serde_json::json;
 
 use self::declared::Declared;
 use self::log::Log;
 use super::certificate::{self, Certified, Flags, Origin, explain, parse_count};
-use crate::env::{Labels, parse_bounds};
+use crate::env::parse_bounds;
 use crate::global::Global;
 use crate::output::Output;
 use crate::report::{self, Page};
@@ -69,7 +69,7 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
 
     let (spec, labels, order) = declared.finish(&args.start)?;
     let mut experience = args.flags.blank_experience(spec);
-    count(&logs, &order, &labels, &mut experience)?;
+    count::count(&logs, &order, &labels, &mut experience)?;
     let certificate =
         Certificate::new(&experience, &settings).map_err(|error| explain(error, &labels))?;
     let certified = Certified {
@@ -105,29 +105,5 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     }
     say!("{heading}\n");
     certified.print(Vec::new());
-    Ok(())
-}
-
-/// Counts the rows in an order of their own, so that not even rounding depends on the files'.
-fn count(
-    logs: &[Log],
-    order: &[u32],
-    labels: &Labels,
-    experience: &mut Experience,
-) -> anyhow::Result<()> {
-    let mut rows: Vec<_> =
-        logs.iter().flat_map(|log| log.rows.iter().map(move |row| (log, *row))).collect();
-    rows.par_sort_unstable_by_key(|(_, row)| (row.key(), row.line));
-    for (log, row) in rows {
-        let transition = Transition {
-            state: order[row.state as usize] as usize,
-            action: row.action as usize,
-            reward: row.reward,
-            next_state: order[row.next_state as usize] as usize,
-            terminal: row.terminal,
-        };
-        (experience.record(&transition).map_err(|error| explain(error, labels)))
-            .with_context(|| format!("{}, line {}", log.name, row.line))?;
-    }
     Ok(())
 }

@@ -173,19 +173,23 @@ pub(super) fn read_numbers(
     values: &mut Vec<f64>,
 ) -> anyhow::Result<()> {
     for &column in columns {
-        // pandas and R write dummy variables as True and FALSE.
-        let value =
-            row.number(column).or_else(|error| row.boolean(column).map(f64::from).or(Err(error)));
-        values.push(match value {
+        values.push(match row.number(column) {
             Ok(value) if value.abs() <= 1e100 => value,
             Ok(_) => return Err(row.error(column, "the number is beyond ±1e100")),
-            Err(error) if row.is_missing(column) => return Err(error),
-            Err(error) => {
-                return Err(anyhow!(
-                    "{error}; if the column is no feature, name those that are with --features"
-                ));
-            }
+            Err(error) => dummy(row, column, error)?,
         });
     }
     Ok(())
+}
+
+/// pandas and R write dummy variables as True and FALSE.
+#[cold]
+fn dummy(row: &Row, column: Column, no_number: anyhow::Error) -> anyhow::Result<f64> {
+    match row.boolean(column) {
+        Ok(value) => Ok(value.into()),
+        Err(_) if row.is_missing(column) => Err(no_number),
+        Err(_) => Err(anyhow!(
+            "{no_number}; if the column is no feature, name those that are with --features"
+        )),
+    }
 }

@@ -53,10 +53,10 @@ fn numbers_groups(values: ArrayView1<f64>) -> bool {
     let steps = || values.iter().zip(values.iter().skip(1));
     let in_runs = || steps().all(|(&a, &b)| b == a || (b > a && b.fract() == 0.0));
     let in_cycles = || steps().all(|(&a, &b)| b == first || b == a + 1.0);
-    let rises = steps().filter(|(a, b)| b > a).count();
+    let rises = || steps().filter(|(a, b)| b > a).count();
     let is_dummy = || values.iter().all(|&value| value == 0.0 || value == 1.0);
     first.fract() == 0.0
-        && (4..values.len() - 1).contains(&rises)
         && (in_runs() || in_cycles())
+        && (4..values.len() - 1).contains(&rises())
         && !is_dummy()
 }
