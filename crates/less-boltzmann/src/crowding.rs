@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::Options;
 use crate::check::LARGEST;
+use crate::merge::compare;
 use crate::vector::{Points, TILE};
 
 /// The population standard deviation of each similarity feature over all merged options, or 0 for
@@ -51,8 +52,9 @@ pub(crate) fn exact(options: &Options) -> Vec<f64> {
     for span in options.spans() {
         groups.clear();
         groups.extend(options.merged().groups(span));
-        let alike =
-            groups.chunk_by(|a, b| features.row(a[0].position) == features.row(b[0].position));
+        let alike = groups.chunk_by(|a, b| {
+            compare(features.row(a[0].position), features.row(b[0].position)).is_eq()
+        });
         for cluster in alike.filter(|cluster| cluster.len() > 1 || cluster[0].len() > 1) {
             for group in cluster {
                 let value = (group.len() as f64 * cluster.len() as f64).ln();

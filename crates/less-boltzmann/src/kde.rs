@@ -18,7 +18,7 @@ pub(crate) fn bandwidth(options: &Options, scales: &[f64]) -> f64 {
     let features = options.similarity_features();
     let mut distinct: Vec<usize> = options.merged().distinct(0..options.rows()).collect();
     distinct.par_sort_unstable_by(|&a, &b| compare(features.row(a), features.row(b)));
-    distinct.dedup_by(|a, b| features.row(*a) == features.row(*b));
+    distinct.dedup_by(|a, b| compare(features.row(*a), features.row(*b)).is_eq());
     let dimensions = scales.iter().filter(|&&scale| scale > 0.0).count() as f64;
     if distinct.len() < 2 || dimensions == 0.0 {
         return 0.0;

@@ -48,7 +48,19 @@ impl Merged {
     }
 }
 
-/// Lexicographic order of finite rows, in which -0 equals 0.
+/// Lexicographic order of finite rows, in which -0 equals 0 and rounding errors are ignored.
 pub(crate) fn compare(a: &[f64], b: &[f64]) -> Ordering {
-    a.partial_cmp(b).unwrap_or(Ordering::Equal)
+    a.iter().map(rounded).partial_cmp(b.iter().map(rounded)).unwrap_or(Ordering::Equal)
+}
+
+/// About eleven digits, since a computed feature of a copy may differ in the last few. Large values
+/// keep them all: they are often times or codes, in which every digit counts.
+fn rounded(value: &f64) -> f64 {
+    const DROPPED: u64 = (1 << 16) - 1;
+    const LARGE: f64 = (1 << 24) as f64;
+    if value.abs() < LARGE {
+        f64::from_bits((value.to_bits() + DROPPED / 2) & !DROPPED)
+    } else {
+        *value
+    }
 }

@@ -37,7 +37,7 @@ pub enum Bandwidth {
 /// crowding_i = copies_i × Σ_j exp(-|g_i - g_j|² / (2 bandwidth²))
 /// ```
 ///
-/// Rows of a situation that agree in every feature are merged into one option, and `copies_i`
+/// Rows of a situation that agree in every feature, to about eleven digits, are merged into one option, and `copies_i`
 /// counts them. The sum is over the merged options of the situation, `i` included, so a copied row
 /// changes no inference at any bandwidth. `g` holds the similarity features, each divided by its
 /// standard deviation over the merged options that the model was made from.

@@ -1,6 +1,7 @@
 //! Estimates and predictions.
 
 use std::f64::consts::SQRT_2;
+use std::ops::Range;
 
 use ndarray::{ArrayView1, aview1};
 use statrs::function::erf::erfc_inv;
@@ -47,12 +48,13 @@ pub struct Predictions {
     lower: Vec<f64>,
     upper: Vec<f64>,
     best: Vec<Option<usize>>,
+    is_best: Vec<bool>,
 }
 
-/// One situation's predictions: each option's probability, lower and upper, and the best position.
+/// One situation's predictions: each option's probability, lower and upper, and whether it is best.
 pub(crate) struct Predicted {
     pub(crate) options: Vec<[f64; 3]>,
-    pub(crate) best: Option<usize>,
+    pub(crate) is_best: Vec<bool>,
 }
 
 impl Predictions {
@@ -61,8 +63,18 @@ impl Predictions {
             let all = situations.iter().flat_map(|situation| &situation.options);
             options.by_row(all.map(|option| option[k]).collect())
         };
-        let best = situations.iter().map(|one| one.best.map(|position| options.row_at(position)));
-        Self { probabilities: column(0), lower: column(1), upper: column(2), best: best.collect() }
+        let first_best = |(one, span): (&Predicted, Range<usize>)| {
+            let index = one.is_best.iter().position(|&is_best| is_best)?;
+            Some(options.row_at(span.start + index))
+        };
+        let is_best = situations.iter().flat_map(|situation| &situation.is_best).copied();
+        Self {
+            probabilities: column(0),
+            lower: column(1),
+            upper: column(2),
+            best: situations.iter().zip(options.spans()).map(first_best).collect(),
+            is_best: options.by_row(is_best.collect()),
+        }
     }
 
     /// The chance that each row is chosen in its situation.
@@ -84,5 +96,10 @@ impl Predictions {
     /// Of rows that tie, it is the first. Under LESS it need not be the most probable row.
     pub fn best(&self) -> &[Option<usize>] {
         &self.best
+    }
+
+    /// For each row, whether it is known to be best in its situation, alone or in a tie.
+    pub fn is_best(&self) -> &[bool] {
+        &self.is_best
     }
 }

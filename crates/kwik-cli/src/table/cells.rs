@@ -10,10 +10,32 @@ use crate::output::without_formula_guard;
 /// it too, so that they match those in files.
 #[inline]
 pub(crate) fn label(cell: &str) -> Cow<'_, str> {
-    let cell = without_formula_guard(cell);
-    // pandas writes 3 as 3.0 once a column has had a gap in it.
-    let is_integer = |text: &&str| text.parse::<i64>().is_ok();
-    composed(cell.strip_suffix(".0").filter(is_integer).unwrap_or(cell))
+    if cell.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return cell.into();
+    }
+    rewritten(without_formula_guard(cell))
+}
+
+fn rewritten(cell: &str) -> Cow<'_, str> {
+    let parts = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let tuple = parts.and_then(|parts| parts.split(',').map(integer).collect::<Option<Vec<_>>>());
+    match tuple {
+        Some(parts) => format!("({})", parts.join(", ")).into(),
+        None => integer(cell).unwrap_or_else(|| composed(cell)),
+    }
+}
+
+/// The 3 in pandas's `3.0`, and in NumPy's `np.int64(3)` and `3.000000000000000000e+00`.
+fn integer(text: &str) -> Option<Cow<'_, str>> {
+    let text = text.trim();
+    let call = text.strip_prefix("np.").and_then(|call| call.strip_suffix(')')?.split_once('('));
+    let text = call.map_or(text, |(_, argument)| argument);
+    let digits = text.strip_suffix(".0").unwrap_or(text);
+    if digits.parse::<i64>().is_ok() {
+        return Some(digits.into());
+    }
+    let number = (text.contains("0e+")).then(|| text.parse::<f64>().ok())??;
+    (number.fract() == 0.0 && number.abs() < 1e15).then(|| (number as i64).to_string().into())
 }
 
 /// The name in a cell of the header.
@@ -31,7 +53,7 @@ fn composed(text: &str) -> Cow<'_, str> {
 }
 
 /// How spreadsheets, pandas, R and databases write "no value".
-pub(super) fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     is_one_of(cell, &["", "na", "n/a", "#n/a", "<na>", "nan", "null"])
 }
 

@@ -121,7 +121,9 @@ impl Header {
     #[inline]
     pub(super) fn is_filler(&self, record: &Record) -> bool {
         let first = record.cell(0);
-        (first.is_empty() && record.width() == 0)
+        // In a table of one column, pandas writes a missing value as "".
+        let is_missing_value = record.starts_quoted && self.names.len() == 1;
+        (first.is_empty() && record.width() == 0 && !is_missing_value)
             || (first.starts_with("# ") && record.width() == 1)
             || (first == self.names[0] && self.is_repeated_by(record))
     }

@@ -21,12 +21,12 @@ use std::path::Path;
 
 use anyhow::anyhow;
 
-pub(crate) use self::cells::label;
+pub(crate) use self::cells::{is_missing, label};
 pub(crate) use self::decimal::DecimalMark;
-use self::header::Header;
 use self::feed::{Batch, Feed};
-use self::records::Record;
+use self::header::Header;
 pub(crate) use self::name::Name;
+use self::records::Record;
 pub(crate) use self::roles::Role;
 pub(crate) use self::row::Row;
 use self::source::Source;

@@ -89,6 +89,16 @@ impl<'a> Row<'a> {
         value.ok_or_else(|| self.expected(column, "true or false, yes or no, or 1 or 0"))
     }
 
+    /// As [`Row::boolean`], and false where there is no value.
+    #[inline]
+    pub(crate) fn flag(&self, column: Column) -> anyhow::Result<bool> {
+        match cells::boolean(self.text(column)) {
+            Some(value) => Ok(value),
+            None if self.is_missing(column) => Ok(false),
+            None => self.boolean(column),
+        }
+    }
+
     /// A whole number from 0 up. Yes and true are 1; no and false are 0.
     pub(crate) fn count(&self, column: Column) -> anyhow::Result<u64> {
         let cell = self.text(column);

@@ -83,7 +83,8 @@ fn read_line(
                 continue;
             }
         };
-        let names: Vec<String> = peeked.get(0).cells().map(|cell| cells::text(cell).into()).collect();
+        let names: Vec<String> =
+            peeked.get(0).cells().map(|cell| cells::text(cell).into()).collect();
         let found: Vec<_> =
             wanted.iter().filter(|name| !name.positions(&names).is_empty()).collect();
         // Any sentence splits at its spaces, so that reading needs strong support.

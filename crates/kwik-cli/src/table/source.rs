@@ -186,9 +186,11 @@ impl Source {
             Fault::TextAfterQuote { cell } => format!(
                 "column {cell} goes on after its closing quote; double any quote inside a quoted cell"
             ),
-            Fault::NotUtf8 => "this is not UTF-8 text; save it as a UTF-8 CSV file, or name its \
-                               encoding, as in --encoding windows-1252"
-                .into(),
+            Fault::NotUtf8 => {
+                "this is not UTF-8 text; unpack it or save it as a UTF-8 CSV file, or \
+                               name its encoding, as in --encoding windows-1252"
+                    .into()
+            }
         };
         anyhow!("{}, line {line}: {message}", self.name)
     }

@@ -49,7 +49,7 @@ struct Predictor<'a> {
 impl Predictor<'_> {
     fn situation(&self, span: Range<usize>) -> Predicted {
         if span.len() == 1 {
-            return Predicted { options: vec![[1.0; 3]], best: Some(span.start) };
+            return Predicted { options: vec![[1.0; 3]], is_best: vec![true] };
         }
         let reward = |position| self.options.advantage(&self.weights, position, span.start);
         let rewards: Vec<f64> = span.clone().map(reward).collect();
@@ -63,7 +63,12 @@ impl Predictor<'_> {
         let scores =
             aview1(&rewards).to_owned() - self.strength * &aview1(&self.log_crowding[span.clone()]);
         let best = self.best(span.clone(), &rewards, &regressors).map(|index| span.start + index);
-        Predicted { options: self.intervals(scores.to_vec(), &regressors), best }
+        let is_like = |a: usize, b: usize| compare(features.row(a), features.row(b)).is_eq();
+        let is_best = span.map(|position| best.is_some_and(|best| is_like(best, position)));
+        Predicted {
+            options: self.intervals(scores.to_vec(), &regressors),
+            is_best: is_best.collect(),
+        }
     }
 
     fn intervals(&self, mut logs: Vec<f64>, regressors: &Array2<f64>) -> Vec<[f64; 3]> {
@@ -96,9 +101,9 @@ impl Predictor<'_> {
         let features = |index: usize| self.options.reward_features().row(span.start + index);
         // Copies are one rival, or they would raise the bar.
         let mut rivals: Vec<usize> =
-            (0..span.len()).filter(|&i| features(i) != features(top)).collect();
+            (0..span.len()).filter(|&i| compare(features(i), features(top)).is_ne()).collect();
         rivals.sort_unstable_by(|&a, &b| compare(features(a), features(b)));
-        rivals.dedup_by(|a, b| features(*a) == features(*b));
+        rivals.dedup_by(|a, b| compare(features(*a), features(*b)).is_eq());
         let margins =
             self.deviations(&gaps) * normal_quantile(self.delta / rivals.len().max(2) as f64);
         rivals.iter().all(|&rival| rewards[top] - rewards[rival] > margins[rival]).then_some(top)

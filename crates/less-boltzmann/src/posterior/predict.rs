@@ -44,12 +44,12 @@ impl Posterior {
             let count = |voters| Tally::count(options, &penalties, span.clone(), voters);
             let tallies: Vec<Tally> = voters.par_chunks(share).map(count).collect();
             let tally = tallies.iter().fold(Tally::new(span.len()), Tally::merge);
-            let best = tally.always_top.iter().position(|&top| top && trusted);
+            let is_best = tally.always_top.iter().map(|&top| top && trusted).collect();
             let options = tally
                 .ranges
                 .iter()
                 .map(|&[mean, lower, upper]| [mean.min(upper).max(lower), lower, upper]);
-            Predicted { options: options.collect(), best: best.map(|index| span.start + index) }
+            Predicted { options: options.collect(), is_best }
         };
         let predicted: Vec<_> =
             (0..options.situations().len()).into_par_iter().map(situation).collect();
@@ -77,13 +77,20 @@ impl Tally {
     ) -> Self {
         let mut tally = Self::new(span.len());
         let mut scores = Vec::with_capacity(span.len());
+        let mut sizes = vec![0.0_f64; options.features()];
+        for row in span.clone().map(|position| options.reward_features().row(position)) {
+            sizes.iter_mut().zip(row).for_each(|(size, value)| *size = size.max(value.abs()));
+        }
         for &(weights, belief) in voters {
+            let size: f64 = weights.iter().zip(&sizes).map(|(w, size)| w.abs() * size).sum();
             scores.clear();
             scores.extend(
                 span.clone().map(|position| options.advantage(weights, position, span.start)),
             );
             let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            let tops: Vec<bool> = scores.iter().map(|&reward| reward == top).collect();
+            // Rounding must not break a tie.
+            let tied = top - 16.0 * f64::EPSILON * size;
+            let tops: Vec<bool> = scores.iter().map(|&reward| reward >= tied).collect();
             scores
                 .iter_mut()
                 .zip(&penalties[span.clone()])

@@ -24,6 +24,8 @@ impl Certified<'_> {
             "planning met its limit on work, as it can with --gamma this near 1"
         } else if self.waits_on_untried() {
             "pairs that were never tried could be worth anything"
+        } else if self.experience.is_deterministic() {
+            "the arithmetic is rounded"
         } else if certificate.unseen_share() > 0.5 {
             "a rare outcome, not yet seen, could still be very good or very bad"
         } else {
@@ -67,6 +69,13 @@ impl Certified<'_> {
                 "R-max stops exploring. To narrow it, use --agent interval, which does not."
             }
             Origin::RMax => "To narrow it, use --agent interval with --epsilon WIDTH.",
+            _ if self.experience.is_deterministic() && !self.waits_on_untried() => {
+                "More steps will not narrow it."
+            }
+            Origin::IntervalAgent if aiming && self.waits_on_untried() => {
+                "To narrow it, allow more --steps, or longer episodes if a time limit keeps those \
+                 pairs out of reach."
+            }
             Origin::IntervalAgent if aiming => "To narrow it, allow more --steps.",
             Origin::IntervalAgent => {
                 "To narrow it, add --epsilon WIDTH: the agent then explores to close the interval \

@@ -90,8 +90,8 @@ impl Certified<'_> {
         }
         if self.origin == Origin::Logs {
             text += " The logs must hold each transition once, none kept or dropped for its \
-                     outcome; no two may come from one seed of a simulator; the actions must not have depended on anything hidden that affects \
-                     outcomes; and an episode cut short must not be marked terminal.";
+                     outcome; no two may come from one seed of a simulator; the actions must not \
+                     have depended on anything hidden that affects outcomes; and an episode cut short must not be marked terminal.";
         }
         text
     }
@@ -118,6 +118,15 @@ pub(crate) fn explain(error: Error, labels: &Labels) -> anyhow::Error {
             "an episode began in state `{}`, which is not among the declared starts",
             name(state)
         ),
+        Error::RewardOutOfRange { reward, .. }
+            if reward == f64::from(reward as f32)
+                && (reward as f32).to_string() != reward.to_string() =>
+        {
+            anyhow!(
+                "{error}; that is {} in single precision, so allow for its rounding in --reward-range",
+                reward as f32
+            )
+        }
         Error::RewardOutOfRange { .. } => {
             anyhow!("{error}; give a --reward-range that holds every possible reward")
         }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::declared::Declared;
+use super::endings::{self, Endings};
 use crate::global::Global;
+use crate::limits;
 use crate::table::{Name, Table};
-use crate::{limits, print};
 
 /// A row is held here, once more while it is sorted, and as a hash.
 const BYTES_A_ROW: f64 = 90.0;
@@ -45,37 +46,25 @@ impl Log {
             Name::required("action").or(&["idaction"]),
             Name::required("reward"),
             Name::required("next_state").or(&["next_obs", "next_observation", "idstateto"]),
-            Name::optional("terminal").or(&["terminated"]).may_be_left_off(),
+            endings::NAME,
         ];
         let mut table = Table::open(path, &names, global)?;
         let (state, action) = (table.column("state")?, table.column("action")?);
         let (reward, next_state) = (table.column("reward")?, table.column("next_state")?);
-        let (name, terminal) = (table.file().to_string(), table.find("terminal"));
-        if terminal.is_none() {
-            // `done` is usually also set by a time limit, which would make the certificate wrong.
-            anyhow::ensure!(
-                table.find("done").is_none(),
-                "{name} has a column `done`, which may mean that the task ended or that time ran \
-                 out; mark only the first kind, in a column named `terminal`"
-            );
-            print::note(format!(
-                "{name} has no `terminal` column, so none of its transitions ends an episode"
-            ));
-        }
+        let (name, mut endings) = (table.file().to_string(), Endings::find(&table)?);
         let mut rows = Vec::new();
         while let Some(row) = table.next_row()? {
-            let ends = match terminal {
-                Some(column) if !row.is_missing(column) => row.boolean(column)?,
-                _ => false,
-            };
+            let ends = endings.read(&row)?;
             let at = |column, problem: anyhow::Error| row.error(column, problem);
             let from = declared.state(&row.label(state)?, true).map_err(|e| at(state, e))?;
             rows.push(Row {
                 state: from,
                 action: declared.action(from, &row.label(action)?).map_err(|e| at(action, e))?,
-                next_state: declared
-                    .state(&row.label(next_state)?, !ends)
-                    .map_err(|e| at(next_state, e))?,
+                next_state: if ends && row.text(next_state).is_empty() {
+                    from
+                } else {
+                    declared.state(&row.label(next_state)?, !ends).map_err(|e| at(next_state, e))?
+                },
                 terminal: ends,
                 reward: declared.reward(row.number(reward)?).map_err(|e| at(reward, e))?,
                 line: row.line(),
@@ -86,6 +75,7 @@ impl Log {
                 global.check_memory("the logs", BYTES_A_ROW * all as f64)?;
             }
         }
+        endings.warn_of_time_limits(&name);
         Ok(Self { name, rows })
     }
 }

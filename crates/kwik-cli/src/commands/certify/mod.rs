@@ -2,6 +2,7 @@
 
 mod count;
 mod declared;
+mod endings;
 mod log;
 mod repeats;
 
@@ -87,6 +88,12 @@ pub(crate) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
     );
     if let Some(output) = &policy {
         certified.write_policy(output)?;
+        if let unnamed @ 1.. = experience.spec().states() - labels.states() {
+            print::note(format!(
+                "the policy has no rows for {} that no log names; an --actions file names them all",
+                print::plural(unnamed as u64, "state")
+            ));
+        }
     }
     if let Some(output) = &page {
         let mut page = Page::new("kwik certify", certified.claim());

@@ -1,5 +1,6 @@
 //! Finds a log that repeats another. Counting a transition twice would narrow the bounds falsely.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use anyhow::bail;
@@ -7,6 +8,7 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashMapExt};
 
 use super::log::Log;
+use crate::print;
 
 /// A shorter log may turn up inside another by chance.
 const LEAST_COPIED: usize = 100;
@@ -29,36 +31,55 @@ pub(super) fn refuse(logs: &[Log], deterministic: bool) -> anyhow::Result<()> {
             );
         }
     }
-    if !deterministic && let Some((part, whole)) = find_copy(&hashes) {
-        bail!(
-            "all of {part} is also in {whole}, as when runs share a seed or a file merges others, \
-             so it would be counted twice; leave out {part}",
-            part = logs[part].name,
-            whole = logs[whole].name,
-        );
+    for Overlap { part, whole, rows } in if deterministic { Vec::new() } else { overlaps(&hashes) }
+    {
+        let (all, part, whole) = (logs[part].rows.len(), &logs[part].name, &logs[whole].name);
+        if rows == all {
+            bail!(
+                "all of {part} is also in {whole}, as when runs share a seed or a file merges \
+                 others, so it would be counted twice; leave out {part}"
+            );
+        }
+        // An agent that stays in one place can do this by chance.
+        print::warning(format!(
+            "the first {} rows of {part} are the last of {whole}; if those are the same \
+             transitions, remove them from one, or the certificate is too narrow",
+            print::count(rows as u64)
+        ));
     }
     Ok(())
 }
 
-/// A log that stands inside another, and that other.
-fn find_copy(logs: &[Hashes]) -> Option<(usize, usize)> {
+/// The first `rows` of one log, which stand in another: all of it, or as far as the other goes.
+struct Overlap {
+    part: usize,
+    whole: usize,
+    rows: usize,
+}
+
+/// The longest for each two logs.
+fn overlaps(logs: &[Hashes]) -> Vec<Overlap> {
     let mut by_opening: HashMap<u64, Vec<usize>> = HashMap::new();
     let opening_scale = BASE.wrapping_pow(LEAST_COPIED as u32);
     for (index, log) in logs.iter().enumerate().filter(|(_, log)| log.rows() >= LEAST_COPIED) {
         by_opening.entry(log.prefixes[LEAST_COPIED]).or_default().push(index);
     }
-    logs.iter().enumerate().find_map(|(whole, log)| {
-        (0..log.rows()).find_map(|from| {
-            let candidates = by_opening.get(&log.stretch(from, LEAST_COPIED, opening_scale)?)?;
-            let is_inside = |&&part: &&usize| {
-                let rows = logs[part].rows();
-                part != whole
-                    && log.stretch(from, rows, BASE.wrapping_pow(rows as u32))
-                        == Some(logs[part].prefixes[rows])
-            };
-            candidates.iter().find(is_inside).map(|&part| (part, whole))
-        })
-    })
+    let mut found = BTreeMap::new();
+    for (whole, log) in logs.iter().enumerate() {
+        for from in 0..log.rows() {
+            let opening = log.stretch(from, LEAST_COPIED, opening_scale);
+            for &part in opening.and_then(|hash| by_opening.get(&hash)).into_iter().flatten() {
+                let rows = logs[part].rows().min(log.rows() - from);
+                let shared = log.stretch(from, rows, BASE.wrapping_pow(rows as u32));
+                if part != whole && shared == Some(logs[part].prefixes[rows]) {
+                    found.entry((part, whole)).or_insert(Overlap { part, whole, rows });
+                }
+            }
+        }
+    }
+    let mut found: Vec<_> = found.into_values().collect();
+    found.sort_by_key(|overlap| overlap.rows < logs[overlap.part].rows());
+    found
 }
 
 struct Hashes {

@@ -52,7 +52,7 @@ pub(super) fn contradiction(cause: &str, row: u64, recipe: &Recipe) -> String {
         (recipe.has(&[Kind::Memorize]), "the label depends on more columns, add them to --inputs"),
         (
             recipe.noise() == 0.0 && !recipe.has(&[Kind::Dice]),
-            "the labels are rounded, say how far with --label-error",
+            "the labels or the inputs are rounded, say how far that moves a label with --label-error",
         ),
         (
             !recipe.has(&[Kind::Memorize, Kind::Dice]),

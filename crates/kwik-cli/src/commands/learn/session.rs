@@ -146,8 +146,10 @@ impl<'a> Session<'a> {
         let wider = wider.ok_or_else(|| self.refusal(row, &error))?;
         let need = format!("these inputs need --input-bound {}", Value::Number(wider.input_bound));
         let observations = self.learner.observations().iter().cloned();
-        self.learner = model::replay(&wider, observations, self.global)
-            .map_err(|error| row.row.line_error(format_args!("{need}, but then {error:#}")))?;
+        self.learner = model::replay(&wider, observations, self.global).map_err(|error| {
+            let remedy = "centre and rescale the largest column, or raise --epsilon";
+            row.row.line_error(format_args!("{need}, but then {error:#}; {remedy}"))
+        })?;
         self.recipe = wider;
         print::note(row.row.line_error(format_args!("{need}, which holds from here on")));
         self.predict(row)

@@ -23,10 +23,10 @@ pub(super) struct Names {
 }
 
 pub(super) fn read_choices(flags: &DataFlags, global: &Global) -> anyhow::Result<(Choices, Names)> {
-    let situation = name(&flags.labels.situation, "situation");
     let option = name(&flags.labels.option, "option");
     let person = name(&flags.person, "person");
-    let expected = [situation.0, option.0, person.0, Name::required(&flags.chosen)];
+    let mut expected = vec![option.0, person.0, Name::required(&flags.chosen)];
+    expected.extend(situation_names(&flags.labels));
     let table = Table::open(&flags.choices, &expected, global)?;
     let (file, chosen) = (table.file().to_owned(), table.column(&flags.chosen)?);
     let features = if flags.features.is_empty() {
@@ -55,8 +55,9 @@ pub(super) fn read_choices(flags: &DataFlags, global: &Global) -> anyhow::Result
             "{file}: column `person` is not used; --person person clusters errors by it"
         ));
     }
-    let (situation, option) = (table.find(situation.1), table.find(option.1));
-    let mut reader = Reader::new(situation, option, features, similarity, flags.constants);
+    let situation = situation_columns(&table, &flags.labels, &[])?;
+    let mut reader =
+        Reader::new(situation, table.find(option.1), features, similarity, flags.constants);
     reader.suspect_features = flags.features.is_empty();
 
     let (mut counts, mut who) = (Vec::new(), Labels::default());
@@ -69,6 +70,8 @@ pub(super) fn read_choices(flags: &DataFlags, global: &Global) -> anyhow::Result
         Ok(())
     })?;
     ensure!(counts.iter().any(|&count| count > 0), "{file}: no option is marked as chosen");
+    suspicions::check_counts(&counts, &names)?;
+    suspicions::warn_of_merged_situations(&counts, &who, &names);
     let mut choices = Choices::new(options, &counts)?;
     if flags.person.is_some() {
         choices = choices.with_persons(&who.sorted().of_row)?;
@@ -84,23 +87,50 @@ pub(super) fn read_options(
     flags: &LabelFlags,
     global: &Global,
 ) -> anyhow::Result<(Options, Names)> {
-    let situation = name(&flags.situation, layout.situation.as_deref().unwrap_or("situation"));
     let option = name(&flags.option, layout.option.as_deref().unwrap_or("option"));
     let needed = layout.features.iter().chain(&layout.similarity).map(|name| Name::required(name));
-    let expected: Vec<Name> = [situation.0, option.0].into_iter().chain(needed).collect();
+    let expected: Vec<Name> =
+        situation_names(flags).chain([option.0.or(&["option"])]).chain(needed).collect();
     let table = Table::open(path, &expected, global)?;
     let constants = !layout.constants.is_empty();
     if constants {
-        table.column(option.1).context("the model has a constant for each option")?;
+        table.column(option.1).context(
+            "the model has a constant for each option, so name their column with --option",
+        )?;
     }
     let (features, similarity) =
         (columns(&table, &layout.features)?, columns(&table, &layout.similarity)?);
-    let mut reader =
-        Reader::new(table.find(situation.1), table.find(option.1), features, similarity, constants);
+    let situation = situation_columns(&table, flags, &layout.situation)?;
+    if situation.is_empty() && !layout.situation.is_empty() {
+        print::warning(format_args!(
+            "{} has no column for the situation, so all rows are one set; if a column groups them, \
+             name it with --situation",
+            table.file()
+        ));
+    }
+    let mut reader = Reader::new(situation, table.find(option.1), features, similarity, constants);
     if constants {
         reader.expect_options(&layout.constants);
     }
     reader.read(table, global, |_| Ok(()))
+}
+
+fn situation_names(flags: &LabelFlags) -> impl Iterator<Item = Name<'_>> {
+    let usual = flags.situation.is_empty().then_some(Name::optional("situation"));
+    flags.situation.iter().map(|name| Name::required(name)).chain(usual)
+}
+
+/// The columns that the flag names, or else those of a saved model, or else the usual one.
+fn situation_columns(
+    table: &Table,
+    flags: &LabelFlags,
+    saved: &[String],
+) -> anyhow::Result<Vec<Column>> {
+    if !flags.situation.is_empty() {
+        return columns(table, &flags.situation);
+    }
+    let saved = columns(table, saved).ok().filter(|columns| !columns.is_empty());
+    Ok(saved.unwrap_or_else(|| table.find("situation").into_iter().collect()))
 }
 
 /// A column that must be there if a flag named it, with the name to find it by.

@@ -31,7 +31,7 @@ pub(super) struct DataFlags {
     #[arg(long, value_name = "COLUMN")]
     pub(super) person: Option<String>,
 
-    /// Add a constant for each option but the first
+    /// Add a constant for each option but the first in sorted order
     #[arg(long)]
     pub(super) constants: bool,
 
@@ -46,9 +46,10 @@ pub(super) struct DataFlags {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct LabelFlags {
-    /// Column that groups the options on offer together [default: situation, or else one set]
-    #[arg(long, value_name = "COLUMN")]
-    pub(super) situation: Option<String>,
+    /// Column that groups the options on offer together, or several, as in person,task [default:
+    /// situation, or else one set]
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    pub(super) situation: Vec<String>,
 
     /// Column that names each option [default: option, or else its number]
     #[arg(long, value_name = "COLUMN")]
@@ -106,11 +107,11 @@ impl FitFlags {
 
 pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
     let value = text.trim().parse().ok().filter(|value| (1e-100..=1e100).contains(value));
-    value.ok_or("expected a positive number")
+    value.ok_or("expected a positive number, from 1e-100 to 1e100")
 }
 
 pub(super) fn delta(text: &str) -> Result<f64, &'static str> {
-    let value = positive(text).ok().filter(|&value| value < 1.0);
+    let value = text.trim().parse().ok().filter(|&value| 0.0 < value && value < 1.0);
     value.ok_or("expected a probability strictly between 0 and 1, such as 0.05")
 }
 

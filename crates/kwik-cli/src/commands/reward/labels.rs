@@ -1,5 +1,7 @@
 //! A column of labels.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 
 /// Each row holds an index into the distinct labels.
@@ -28,8 +30,12 @@ impl Labels {
 
     /// Renumbers the labels in their own order, so that the order of the rows decides nothing.
     pub(super) fn sorted(self) -> Self {
+        self.sorted_by(|a, b| (a.len(), a).cmp(&(b.len(), b)))
+    }
+
+    pub(super) fn sorted_by(self, order: impl Fn(&str, &str) -> Ordering) -> Self {
         let mut labels: Vec<(String, usize)> = self.distinct.into_iter().zip(0..).collect();
-        labels.sort_unstable_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
+        labels.sort_unstable_by(|(a, _), (b, _)| order(a, b));
         let mut rank = vec![0; labels.len()];
         labels.iter().enumerate().for_each(|(new, &(_, old))| rank[old] = new);
         Self {

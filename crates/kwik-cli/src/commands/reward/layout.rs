@@ -7,7 +7,8 @@ use crate::{limits, print};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Layout {
-    pub(super) situation: Option<String>,
+    /// Together they name the situation. With none, all rows are one set.
+    pub(super) situation: Vec<String>,
     pub(super) option: Option<String>,
     pub(super) features: Vec<String>,
     pub(super) similarity: Vec<String>,

@@ -13,6 +13,7 @@ use super::explain::quoted;
 use super::flags::{self, LabelFlags};
 use super::saved::SavedModel;
 use super::spinner::spinner;
+use crate::env::label_order;
 use crate::global::Global;
 use crate::output::Output;
 use crate::report::{self, IntervalPlot};
@@ -75,6 +76,7 @@ struct Predicted<'a> {
     probability: f64,
     lower: f64,
     upper: f64,
+    best: Option<bool>,
     #[serde(skip)]
     row: usize,
 }
@@ -119,22 +121,19 @@ pub(super) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
 
 /// In the order of the file.
 fn situations<'a>(predictions: &Predictions, names: &'a Names) -> Vec<Situation<'a>> {
-    let situation = |(label, best): (&'a String, &Option<usize>)| Situation {
-        situation: label,
-        best: best.map(|row| names.options.get(row)),
-        options: Vec::new(),
-    };
-    let mut situations: Vec<_> =
-        names.situations.distinct.iter().zip(predictions.best()).map(situation).collect();
+    let situation =
+        |label: &'a String| Situation { situation: label, best: None, options: Vec::new() };
+    let mut situations: Vec<_> = names.situations.distinct.iter().map(situation).collect();
     for (row, &id) in names.situations.of_row.iter().enumerate() {
         let [probability, lower, upper] = numbers(predictions, row);
-        situations[id].options.push(Predicted {
-            option: names.options.get(row),
-            probability,
-            lower,
-            upper,
-            row,
-        });
+        let (option, best) = (names.options.get(row), is_best(predictions, names, row));
+        // Of options that tie, the one named must not depend on the order of the rows.
+        if best == Some(true)
+            && situations[id].best.is_none_or(|other| label_order(option, other).is_lt())
+        {
+            situations[id].best = Some(option);
+        }
+        situations[id].options.push(Predicted { option, best, probability, lower, upper, row });
     }
     situations.sort_by_key(|situation| situation.options[0].row);
     situations
@@ -145,15 +144,17 @@ fn numbers(predictions: &Predictions, row: usize) -> [f64; 3] {
 }
 
 fn is_best(predictions: &Predictions, names: &Names, row: usize) -> Option<bool> {
-    predictions.best()[names.situations.of_row[row]].map(|best| best == row)
+    predictions.best()[names.situations.of_row[row]].map(|_| predictions.is_best()[row])
 }
 
 fn finding(situations: &[Situation]) -> String {
     if let [only] = situations {
-        return format!(
-            "The best option is {}.",
-            only.best.map_or(UNKNOWN.into(), |best| quoted(&[best]))
-        );
+        let best = only.options.iter().filter(|option| option.best == Some(true));
+        return match best.map(|option| option.option).collect::<Vec<_>>()[..] {
+            [] => format!("The best option is {UNKNOWN}."),
+            [best] => format!("The best option is {}.", quoted(&[best])),
+            ref tied => format!("The best options are {}, which tie.", quoted(tied)),
+        };
     }
     let known = situations.iter().filter(|situation| situation.best.is_some()).count();
     let (known, all) = (print::count(known as u64), print::count(situations.len() as u64));
@@ -167,7 +168,7 @@ fn tell(account: &mut Account, situations: &[Situation], predictions: &Predictio
         options.sort_by(|a, b| b.0.total_cmp(&a.0));
         options.into_iter().map(|(_, row)| row)
     };
-    let skipped = usize::from(names.layout.situation.is_none());
+    let skipped = usize::from(names.layout.situation.is_empty());
     let (mut plot, mut rows) = (IntervalPlot::new("probability"), Vec::new());
     for row in situations.iter().flat_map(by_probability).take(MOST_SHOWN) {
         let labels = [names.situations.get(row), names.options.get(row)];
@@ -197,7 +198,7 @@ fn basis(saved: &SavedModel, delta: f64) -> (bool, String) {
         let text = format!(
             "This is a large-sample approximation, not a guarantee. Each interval has about {} confidence \
              if the model is right. The best option is the one with the highest reward, and is named only \
-             if it is clearly ahead of every other.",
+             if it is clearly ahead of every option that differs from it.",
             confidence(delta)
         );
         return (false, text);
@@ -213,7 +214,7 @@ fn basis(saved: &SavedModel, delta: f64) -> (bool, String) {
 }
 
 fn write_csv(output: &Output, predictions: &Predictions, names: &Names) -> anyhow::Result<()> {
-    let skipped = usize::from(names.layout.situation.is_none());
+    let skipped = usize::from(names.layout.situation.is_empty());
     let mut csv =
         output.csv(&["situation", "option", "probability", "lower", "upper", "best"][skipped..])?;
     for row in 0..names.options.of_row.len() {

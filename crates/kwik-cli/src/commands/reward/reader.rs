@@ -1,5 +1,7 @@
 //! Turning the rows of a table into options.
 
+use std::borrow::Cow;
+
 use anyhow::{Context, anyhow, ensure};
 use less_boltzmann::Options;
 use ndarray::Array2;
@@ -8,12 +10,13 @@ use super::data::Names;
 use super::labels::Labels;
 use super::layout::Layout;
 use super::suspicions;
+use crate::env::label_order;
 use crate::global::Global;
 use crate::table::{Column, Row, Table};
 use crate::{limits, print};
 
 pub(super) struct Reader {
-    situation: Option<Column>,
+    situation: Vec<Column>,
     option: Option<Column>,
     features: Vec<Column>,
     similarity: Vec<Column>,
@@ -27,7 +30,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub(super) fn new(
-        situation: Option<Column>,
+        situation: Vec<Column>,
         option: Option<Column>,
         features: Vec<Column>,
         similarity: Vec<Column>,
@@ -68,8 +71,7 @@ impl Reader {
         let (mut situations, mut sizes) = (Labels::default(), Vec::new());
         let progress = print::Progress::new("rows", None);
         while let Some(row) = table.next_row()? {
-            let situation =
-                situations.push(&self.situation.map_or(Ok("".into()), |column| row.label(column))?);
+            let situation = situations.push(&self.situation_label(&row)?);
             sizes.resize(situations.distinct.len(), 0_u64);
             sizes[situation] += 1;
             self.read_option(&row, sizes[situation])?;
@@ -86,6 +88,9 @@ impl Reader {
         let rows = situations.of_row.len();
         ensure!(rows > 0, "{file} has a header but no rows");
         self.check_memory(rows, &file, global)?;
+        if self.constants && self.known_options.is_none() {
+            self.options = self.options.sorted_by(label_order);
+        }
         let layout = self.layout(&table);
         layout.check().with_context(|| file.clone())?;
 
@@ -104,8 +109,16 @@ impl Reader {
             options = options.with_similarity(similarity)?;
         }
         let names = Names { file, layout, situations, options: self.options };
-        suspicions::warn_of_one_set(&names);
+        suspicions::warn_of_labels(&names);
         Ok((options, names))
+    }
+
+    fn situation_label<'a>(&self, row: &Row<'a>) -> anyhow::Result<Cow<'a, str>> {
+        if let [column] = self.situation[..] {
+            return row.label(column);
+        }
+        let parts = self.situation.iter().map(|&column| row.label(column));
+        Ok(parts.collect::<Result<Vec<_>, _>>()?.join(" / ").into())
     }
 
     fn read_option(&mut self, row: &Row, number: u64) -> anyhow::Result<()> {
@@ -158,7 +171,7 @@ impl Reader {
     fn layout(&self, table: &Table) -> Layout {
         let name = |column: &Column| table.name(*column).to_owned();
         Layout {
-            situation: self.situation.as_ref().map(name),
+            situation: self.situation.iter().map(name).collect(),
             option: self.option.as_ref().map(name),
             features: self.features.iter().map(name).collect(),
             similarity: self.similarity.iter().map(name).collect(),
@@ -189,7 +202,8 @@ fn dummy(row: &Row, column: Column, no_number: anyhow::Error) -> anyhow::Result<
         Ok(value) => Ok(value.into()),
         Err(_) if row.is_missing(column) => Err(no_number),
         Err(_) => Err(anyhow!(
-            "{no_number}; if the column is no feature, name those that are with --features"
+            "{no_number}; if the column is no feature, name those that are with --features; a \
+             column of words needs a number or a dummy for each word"
         )),
     }
 }

@@ -1,11 +1,13 @@
 //! Warnings about data that reads without error but probably does not say what was meant.
 
+use foldhash::{HashMap, HashSet};
 use less_boltzmann::Choices;
 use ndarray::{Array2, ArrayView1};
 
 use super::data::Names;
 use super::explain::quoted;
-use crate::print;
+use super::labels::Labels;
+use crate::{print, table};
 
 pub(super) fn warn_of_situations(choices: &Choices, names: &Names) {
     let (empty, several): (Vec<_>, Vec<_>) =
@@ -23,10 +25,76 @@ pub(super) fn warn_of_situations(choices: &Choices, names: &Names) {
     }
 }
 
-/// Without a situation column, options that come round again hint at one under another name.
-pub(super) fn warn_of_one_set(names: &Names) {
+/// Catches `chosen` columns that hold the number of the chosen option, or a factor's codes.
+pub(super) fn check_counts(counts: &[u32], names: &Names) -> anyhow::Result<()> {
+    let (file, situations) = (&names.file, &names.situations);
+    if situations.distinct.len() < 2 || counts.contains(&0) {
+        return Ok(());
+    }
+    let mut first = vec![None; situations.distinct.len()];
+    let mut rows = situations.of_row.iter().zip(counts);
+    anyhow::ensure!(
+        !rows.all(|(&situation, &count)| *first[situation].get_or_insert(count) == count),
+        "{file}: within each situation every option is chosen equally often; if the column holds \
+         the number of the chosen option, change it to 1 on that row and 0 on the others"
+    );
+    if counts.iter().all(|&count| count <= 2) {
+        print::warning(format_args!(
+            "{file}: every option is chosen once or twice; if 1 and 2 stand for no and yes, write \
+             0 and 1"
+        ));
+    }
+    Ok(())
+}
+
+/// Catches situation numbers that start again for each person or each wave of a survey.
+pub(super) fn warn_of_merged_situations(counts: &[u32], persons: &Labels, names: &Names) {
+    let situations = &names.situations;
+    let (mut choices, mut rows) = (vec![0_u64; situations.distinct.len()], Vec::new());
+    situations
+        .of_row
+        .iter()
+        .zip(counts)
+        .for_each(|(&id, &count)| choices[id] += u64::from(count > 0));
+    if !names.layout.situation.is_empty() {
+        rows.extend((0..counts.len()).filter(|&row| choices[situations.of_row[row]] > 1));
+    }
+    let (mut offered, mut owner) = (HashSet::default(), HashMap::default());
+    let suspect = rows.into_iter().find(|&row| {
+        let (situation, person) = (situations.of_row[row], persons.of_row.get(row));
+        !offered.insert((situation, names.options.of_row[row]))
+            || (counts[row] == 0 && *owner.entry(situation).or_insert(person) != person)
+    });
+    if let Some(row) = suspect {
+        print::warning(format_args!(
+            "{}: situation {} looks like several, as its options repeat or belong to different \
+             persons; if the numbers start again, name both columns, as in --situation person,task",
+            names.file,
+            quoted(&[situations.get(row)])
+        ));
+    }
+}
+
+pub(super) fn warn_of_labels(names: &Names) {
     let options = &names.options;
-    if names.layout.situation.is_none() && 2 * options.distinct.len() <= options.of_row.len() {
+    if let Some(label) = names.situations.distinct.iter().find(|label| table::is_missing(label))
+        && !label.is_empty()
+    {
+        print::warning(format_args!(
+            "{}: all rows whose situation is {} are taken as one situation",
+            names.file,
+            quoted(&[label])
+        ));
+    }
+    let mut spellings = HashMap::default();
+    for label in &names.layout.constants {
+        if let Some(other) = spellings.insert(label.to_lowercase(), label) {
+            let both = quoted(&[other, label]);
+            print::warning(format_args!("{}: {both} each get a constant", names.file));
+        }
+    }
+    // Without a situation column, options that come round again hint at one under another name.
+    if names.layout.situation.is_empty() && 2 * options.distinct.len() <= options.of_row.len() {
         print::warning(format_args!(
             "{}: there is no `situation` column, so all rows are one set, yet the options repeat; if \
              a column groups them, name it with --situation",

@@ -11,6 +11,7 @@ use super::curve::Curve;
 use super::outcome::Outcome;
 use super::saved::{self, SavedRun};
 use super::setup::Setup;
+use super::stall::Stall;
 use super::stream::environment_seed;
 use crate::commands::certificate::explain;
 use crate::env::{Instance, Labels, Source};
@@ -98,6 +99,7 @@ impl Driver<'_> {
     fn advance(&self, live: &mut Live) -> Result<Stopped, RunError<anyhow::Error>> {
         let last = self.setup.steps.unwrap_or(u64::MAX);
         let (mut stride, mut checkpoint_due) = (1_u64, Instant::now() + CHECKPOINT_EVERY);
+        let mut stall = Stall::new(&live.run);
         loop {
             let (from, began) = (live.run.steps(), Instant::now());
             let mark = live.curve.as_mut().map_or(Ok(last), |curve| curve.visit(&live.run))?;
@@ -116,6 +118,9 @@ impl Driver<'_> {
                 if let Some(width) = live.run.agent().last_width() {
                     self.progress.message(format!("width {}", print::significant(width, 3)));
                 }
+            }
+            if self.setup.steps.is_none() && live.index == 0 {
+                stall.watch(&live.run);
             }
             let now = Instant::now();
             if now >= checkpoint_due && self.save.is_some_and(Output::is_replaceable) {

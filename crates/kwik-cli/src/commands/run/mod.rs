@@ -6,6 +6,7 @@ mod outcome;
 mod page;
 mod saved;
 mod setup;
+mod stall;
 mod stream;
 mod summary;
 
@@ -71,7 +72,8 @@ pub(crate) struct Args {
     /// Save the run as it goes, at the end and on Ctrl-C
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// Go on from a saved run, with its settings; --steps, --epsilon and --episode-limit may change
+    /// Go on from a saved run, given the same ENV, --env-arg and --reward-range; its other settings
+    /// are restored, and only --steps, --epsilon and --episode-limit may change
     #[arg(long, value_name = "FILE")]
     resume: Option<PathBuf>,
     #[command(flatten)]

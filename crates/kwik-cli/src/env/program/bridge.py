@@ -45,12 +45,16 @@ def make(name: str, args: Message) -> Any:
         ) from error
     args = {key: literal(value) for key, value in args.items()}
     where, _, env_id = name.rpartition(":")
-    own = getattr(import_own(where), env_id, None) if where else None
-    if isinstance(own, type) and issubclass(own, gymnasium.Env):
-        return own(**args)
+    names = vars(import_own(where)) if where else {}
+    if callable(names.get(env_id)):
+        return names[env_id](**args)
     try:
         return gymnasium.make(env_id, **args)
     except gymnasium.error.Error as error:
+        if where and isinstance(error, gymnasium.error.NameNotFound):
+            kinds = {key: kind for key, kind in names.items() if isinstance(kind, type)}
+            own = ", ".join(key for key, kind in kinds.items() if hasattr(kind, "step")) or "none"
+            raise RefusalError(f"{where} has no `{env_id}`; its environments: {own}") from error
         raise RefusalError(
             f"{error} (for an environment of your own, use gym:MODULE:ID)"
         ) from error
@@ -86,6 +90,9 @@ def ranges_of(space: Any) -> list[tuple[int, int]]:
         return [(int(first), int(first) + int(count) - 1) for first, count in parts]
     if isinstance(space, spaces.Tuple):
         return [part for inner in space.spaces for part in ranges_of(inner)]
+    if isinstance(space, spaces.Box) and space.dtype.kind in "iu" and space.is_bounded():
+        ends = zip(space.low.flat, space.high.flat, strict=True)
+        return [(int(first), int(last)) for first, last in ends]
     kind = "continuous" if isinstance(space, spaces.Box) else "not supported"
     raise RefusalError(
         f"observations of type {type(space).__name__} are {kind}; kwik needs Discrete, "
@@ -139,8 +146,27 @@ class Bridge:
             raise RefusalError(f"the observation {observation!r} is not in its space {space}")
         return index
 
+    def reset(self, seed: int | None) -> int:
+        try:
+            result = self.env.reset(seed=seed)
+        except TypeError as error:
+            if "seed" not in str(error):
+                raise
+            result = None
+        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
+            raise RefusalError(
+                "reset must take `seed` and return (observation, info), unlike the old Gym API's"
+            )
+        return self.index(result[0])
+
     def step(self, action: int) -> str:
-        observation, reward, terminated, truncated, _ = self.env.step(self.actions[action])
+        result = self.env.step(self.actions[action])
+        if len(result) != 5:
+            raise RefusalError(
+                "step must return (observation, reward, terminated, truncated, info); the old Gym "
+                "API's `done` does not tell an ending from a time limit"
+            )
+        observation, reward, terminated, truncated, _ = result
         reward = float(reward)
         if not math.isfinite(reward):
             raise RefusalError(f"it gave the reward {reward}")
@@ -165,6 +191,9 @@ class Bridge:
             self.read_table()
             start = self.start()
             hello["map"] = self.layout()
+        declared = getattr(self.env, "reward_range", None)
+        if isinstance(declared, (tuple, list)) and all(map(math.isfinite, declared)):
+            hello["reward_range"] = list(map(float, declared))
         if self.outcomes:
             rewards = [outcome[4] for outcome in self.outcomes]
             hello["reward_range"] = [min(rewards), max(rewards)]
@@ -197,10 +226,8 @@ class Bridge:
                 f"(probability, next state, reward, terminated): {error!r}"
             )
         if self.outcomes and (changer := self.changer("step")):
-            self.warnings.append(
-                f"{changer} may change what env.P says, and the reward range and the table come "
-                "from env.P; if it changes rewards, give --reward-range"
-            )
+            self.outcomes = []
+            self.warnings.append(f"ignoring env.P, as {changer} may change what it says")
 
     def start(self) -> list[tuple[int, float]]:
         weights = getattr(self.core, "initial_state_distrib", None)
@@ -298,8 +325,7 @@ def serve(name: str) -> None:
                         open_env.callback(bridge.env.close)
                         send(*bridge.declare())
                     elif request["op"] == "reset":
-                        observation, _ = bridge.env.reset(seed=request.get("seed"))
-                        os.write(reply_pipe, b'{"state":%d}\n' % bridge.index(observation))
+                        os.write(reply_pipe, b'{"state":%d}\n' % bridge.reset(request.get("seed")))
                     elif request["op"] == "table":
                         send(*in_parts("outcomes", bridge.outcomes))
                     else:

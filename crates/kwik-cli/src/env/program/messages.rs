@@ -46,8 +46,13 @@ pub(super) fn parse<T: DeserializeOwned>(line: &str) -> Result<T, String> {
     match serde_json::from_str(line) {
         Ok(reply) if is_object => Ok(reply),
         Err(error) if is_object && error.is_data() => {
+            let error = error.to_string().replace("usize", "an index from 0, not a label");
             Err(format!("sent a reply that does not fit the protocol ({error}): `{}`", shown()))
         }
+        Err(_) if is_object => Err(format!(
+            "sent a line that is not valid JSON, which has double quotes and no NaN: `{}`",
+            shown()
+        )),
         _ => Err(format!(
             "sent a line that is not a JSON object: `{}`; its standard output is for replies \
              alone, so print anything else to standard error",

@@ -26,7 +26,7 @@ pub(super) fn read(path: &Path, global: &Global) -> anyhow::Result<Known> {
         Name::required("next_state").or(&["idstateto"]),
         Name::required("probability").or(&["prob"]),
         Name::required("reward"),
-        Name::optional("terminal").or(&["terminated", "done"]).may_be_left_off(),
+        Name::optional("terminal").or(&["terminated", "is_terminal", "done"]).may_be_left_off(),
         Name::optional("start").may_be_left_off(),
     ];
     let mut table = Table::open(path, &names, global)?;
@@ -103,14 +103,13 @@ struct Draft {
 
 impl Draft {
     fn add(&mut self, row: Row<'_>, columns: &Columns) -> anyhow::Result<()> {
-        let terminal = match columns.terminal.filter(|&column| !row.is_missing(column)) {
-            Some(column) => row.boolean(column)?,
-            None => false,
-        };
+        let terminal = columns.terminal.map_or(Ok(false), |column| row.flag(column))?;
+        let goes_nowhere = terminal && row.text(columns.next_state).is_empty();
+        let next_state = if goes_nowhere { columns.state } else { columns.next_state };
         let entry = Entry {
             state: self.states.index(&row.label(columns.state)?),
             action: self.actions.index(&row.label(columns.action)?),
-            next_state: self.states.index(&row.label(columns.next_state)?),
+            next_state: self.states.index(&row.label(next_state)?),
             line_and_terminal: (row.line() as u32) << 1 | u32::from(terminal),
             probability: row.number(columns.probability)?,
             reward: row.number(columns.reward)?,

@@ -144,3 +144,49 @@ fn declarations_are_required_and_an_unclear_ending_is_refused() {
         "limit",
     );
 }
+
+#[test]
+fn an_ending_is_read_under_any_usual_name_and_never_guessed() {
+    let s = Scratch::new();
+    let certify = "certify log.csv --states 1 --actions 0 --reward-range 0,1 --start 0";
+    let log = |columns: &str, cells: &str| {
+        let rows = format!("0,0,1,0,{cells}\n").repeat(500);
+        s.write("log.csv", format!("state,action,reward,next_state,{columns}\n{rows}"));
+    };
+    for (columns, cells) in [("is_terminal", "1"), ("terminals", "1"), ("term,terminal", "1,1")] {
+        log(columns, cells);
+        assert_brackets(&s.json(certify), 1.0);
+    }
+    for (columns, cells, message) in [
+        ("terminal,terminated", "1,0", "says otherwise"),
+        ("terminated,terminal", "1,0", "says otherwise"),
+        ("dones", "1", "`dones`, which may mean"),
+        ("over", "1", "`over` is ignored"),
+        ("terminal,truncated", "1,1", "time limit"),
+    ] {
+        log(columns, cells);
+        assert_contains(&s.run(certify).stderr, message);
+    }
+}
+
+#[test]
+fn labels_as_numpy_writes_them_are_the_plain_ones() {
+    let s = Scratch::new();
+    let rows = "\"(0, 1)\",3.000000000000000000e+00,1,\"(np.int64(0), np.int64(1))\",0\n\
+                \"(0,1)\",np.int64(4),0,,1\n";
+    s.write("log.csv", format!("{HEADER}{rows}"));
+    let flags = "--states 1 --actions 3,4 --reward-range 0,1 --start '(0,1)' --deterministic";
+    assert_close(number(&s.json(&format!("certify log.csv {flags}")), "lower"), 20.0, 1e-4);
+}
+
+#[test]
+fn logs_that_overlap_get_a_warning() {
+    let s = Scratch::new();
+    s.ok("run chain --steps 1000 --log all.csv");
+    let all = s.read("all.csv");
+    let rows: Vec<&str> = all.lines().skip(1).collect();
+    s.write("early.csv", format!("{HEADER}{}", rows[..600].join("\n")));
+    s.write("late.csv", format!("{HEADER}{}", rows[400..].join("\n")));
+    let run = s.run("certify early.csv late.csv --states 5 --actions 0,1 --reward-range 0,10");
+    assert_contains(&run.stderr, "the first 200 rows of late.csv are the last of early.csv");
+}

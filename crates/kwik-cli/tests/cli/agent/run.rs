@@ -130,3 +130,19 @@ fn a_report_draws_the_map_and_does_not_change_the_run() {
         }
     }
 }
+
+#[test]
+fn a_width_out_of_reach_is_said_while_the_run_goes_on() {
+    use std::io::{BufRead, BufReader};
+
+    let s = Scratch::new();
+    let cut = "run deepsea:10 --deterministic --epsilon 0.001 --episode-limit 3";
+    let mut child = s.command(cut).stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let warning = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_contains(&warning.unwrap().unwrap(), "may be out of reach");
+    assert_contains(&unwrapped(&s.ok(&format!("{cut} --steps 1000"))), "longer episodes");
+    let exact = s.ok("run deepsea:5 --deterministic --epsilon 1e-15 --steps 1000");
+    assert_contains(&unwrapped(&exact), "More steps will not narrow it");
+}

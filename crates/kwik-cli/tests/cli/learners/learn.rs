@@ -208,3 +208,9 @@ fn the_default_input_bound_follows_the_rows() {
         "3000000\n"
     );
 }
+
+#[test]
+fn a_missing_value_in_a_table_of_one_column_is_a_query() {
+    let run = Scratch::new().pipe("learn coin", "y\n1\n\"\"\n\n0\n");
+    assert_eq!(run.stdout.lines().count(), 3);
+}

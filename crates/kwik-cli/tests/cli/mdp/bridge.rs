@@ -15,7 +15,7 @@ fn run(class: &str) -> String {
 #[test]
 fn a_time_limit_is_no_ending_whatever_the_space_and_the_printing() {
     let s = with_environments();
-    for class in ["Toll", "Chatty", "Vector"] {
+    for class in ["Toll", "Chatty", "Vector", "Integers"] {
         let run = &s.json(&run(class))["runs"][0];
         assert_close(number(run, "lower"), 1.0 / (1.0 - 0.95), 0.001);
     }
@@ -38,6 +38,9 @@ fn each_failure_names_its_cause() {
         ("Raising", "ValueError: the arm fell off"),
         ("Dying", "exit status 7"),
         ("NotANumber", "reward nan"),
+        ("OldStep", "old Gym API"),
+        ("OldReset", "old Gym API"),
+        ("Tol", "its environments: Toll, "),
     ] {
         assert_contains(&s.fails(&run(class)), cause);
     }
@@ -67,4 +70,12 @@ fn a_hanging_environment_is_ended() {
     let s = with_environments();
     assert_contains(&s.fails(&format!("{} --env-timeout 8", run("Hanging"))), "--env-timeout");
     assert_ne!(s.shell(&format!("kill -0 {}", s.read("pid"))).code, 0);
+}
+
+#[test]
+fn a_wrapper_that_may_change_rewards_voids_the_table_and_its_range() {
+    let s = with_environments();
+    assert_contains(&s.fails("solve gym:own.py:rich_lake"), "the wrapper TransformReward");
+    assert_contains(&s.misused("run gym:own.py:rich_lake"), "--reward-range");
+    s.ok("run gym:own.py:Declaring --steps 10");
 }

@@ -76,3 +76,8 @@ fn a_table_without_rows_or_a_column_is_refused() {
     check_fault(&format!("{HEADER}\n"), &["no rows"]);
     check_fault("state,action,next_state,reward\na,x,a,1\n", &["probability"]);
 }
+
+#[test]
+fn a_terminal_outcome_needs_no_next_state() {
+    check_table(&format!("{HEADER},terminal\na,go,,1,3,true\n"), 3.0);
+}

@@ -75,3 +75,37 @@ fn hypotheses_must_match_the_features() {
         assert_contains(&s.fails("reward posterior c.csv --hypotheses h.csv"), fault);
     }
 }
+
+#[test]
+fn a_column_that_codes_the_choice_otherwise_is_noticed() {
+    let s = Scratch::new();
+    let recode = |code: fn(&[String]) -> u32| {
+        change_travel(&s, |mut row| {
+            row[2] = code(&row).to_string();
+            vec![row]
+        });
+    };
+    recode(|row| 1 + row[0].parse::<u32>().unwrap() % 4);
+    assert_contains(&s.fails("reward fit changed.csv"), "the number of the chosen option");
+    recode(|row| 1 + row[2].parse::<u32>().unwrap());
+    assert_contains(&s.run("reward fit changed.csv").stderr, "write 0 and 1");
+}
+
+#[test]
+fn task_numbers_that_start_again_for_each_person_are_noticed_and_can_be_read() {
+    let s = Scratch::new();
+    change_travel(&s, |mut row| {
+        let number: u32 = row[0].parse().unwrap();
+        row[0] = format!("{},{}", number / 7, number % 7);
+        vec![row]
+    });
+    s.write("panel.csv", format!("person,{}", s.read("changed.csv")));
+    assert_contains(&s.run("reward fit panel.csv").stderr, "--situation person,task");
+    assert_eq!(s.run(&format!("reward fit {TRAVEL}")).stderr, "");
+    let fit = s.json("reward fit panel.csv --situation person,situation --person person");
+    assert_close(
+        weight(&fit, "wait"),
+        weight(&s.json(&format!("reward fit {TRAVEL}")), "wait"),
+        1e-9,
+    );
+}

@@ -92,3 +92,29 @@ fn counts_in_one_shared_set_have_a_closed_form() {
 fn the_summary_reads_well() {
     insta::assert_snapshot!(Scratch::new().ok(&format!("reward fit {TRAVEL} --fit-strength")));
 }
+
+#[test]
+fn the_base_of_the_constants_does_not_depend_on_the_order_of_rows() {
+    let s = Scratch::new();
+    let text = s.read(TRAVEL);
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines[1..].reverse();
+    s.write("reversed.csv", lines.join("\n"));
+    let [one, other] = [TRAVEL, "reversed.csv"]
+        .map(|file| s.json(&format!("reward fit {file} --features wait --constants --prior 1")));
+    assert_close(weight(&one, "constant_car"), weight(&other, "constant_car"), 1e-9);
+}
+
+#[test]
+fn copies_that_differ_by_rounding_errors_are_copies() {
+    let s = Scratch::new();
+    change_travel(&s, |row| {
+        let copy = |times: u32| {
+            let cost = row[6].parse::<f64>().unwrap() * (1.0 + f64::from(times) * 1e-15);
+            [&row[..2], &["0".into()], &row[3..6], &[cost.to_string()], &row[7..]].concat()
+        };
+        (1..if row[1] == "bus" { 10 } else { 1 }).map(copy).chain([row.clone()]).collect()
+    });
+    let [clean, noisy] = [TRAVEL, "changed.csv"].map(|file| s.json(&format!("reward fit {file}")));
+    assert_close(weight(&noisy, "asc_bus"), weight(&clean, "asc_bus"), 1e-9);
+}

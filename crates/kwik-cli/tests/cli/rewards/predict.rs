@@ -63,3 +63,30 @@ fn saved_models_of_format_1_predict_as_new_ones_do() {
         }
     }
 }
+
+#[test]
+fn options_that_tie_are_all_best() {
+    let s = Scratch::new();
+    s.write("set.csv", "chosen,a,b\n100,0,0\n300,1,0\n300,0,1\n");
+    s.write("h.csv", "name,a,b\nboth,1.1,1.1\n");
+    s.ok("reward fit set.csv --save fit.json");
+    s.ok("reward posterior set.csv --hypotheses h.csv --save belief.json");
+    for (model, rows) in [("fit", "z,2,2\ny,2,2"), ("belief", "z,0.1,0.2\ny,0.3,0")] {
+        s.write("new.csv", format!("option,a,b\nx,0,0\n{rows}\n"));
+        let predicted = s.json(&format!("reward predict {model}.json new.csv"));
+        assert_eq!([0, 1, 2].map(|row| &options(&predicted)[row]["best"]), [false, true, true]);
+        assert_eq!(predicted["situations"][0]["best"], "y");
+    }
+}
+
+#[test]
+fn the_usual_columns_stand_in_for_those_of_the_model() {
+    let s = Scratch::new();
+    s.write("own.csv", s.read(TRAVEL).replace("situation,option", "trip,mode"));
+    s.ok("reward fit own.csv --situation trip --option mode --save own.json");
+    s.ok(&format!("reward fit {TRAVEL} --save usual.json"));
+    let [own, usual] = ["own", "usual"]
+        .map(|model| s.json(&format!("reward predict {model}.json examples/trips.csv")));
+    assert_eq!(own, usual);
+    assert_contains(&s.run("reward predict usual.json own.csv").stderr, "--situation");
+}
