@@ -50,6 +50,12 @@ impl Order {
         left.into_iter().for_each(|root| spread_from(root, &mut placed));
         order
     }
+
+    /// Where the level before that of `place` starts.
+    pub(super) fn level_before(&self, place: usize) -> usize {
+        let level = self.level_ends.partition_point(|&end| end as usize <= place);
+        level.checked_sub(2).map_or(0, |earlier| self.level_ends[earlier] as usize)
+    }
 }
 
 /// For each state, where its predecessors start in the second list.

@@ -74,7 +74,12 @@ impl Wave {
                 window.end = self.order.level_ends[level] as usize;
                 level += 1;
             }
-            window.start = self.pass(window.clone(), settled);
+            let unsettled = self.pass(window.clone(), settled);
+            // The level before has yet to hear of that change, so it is not settled either.
+            window.start = match unsettled < window.end {
+                true => window.start.max(self.order.level_before(unsettled)),
+                false => window.end,
+            };
             passes_at_end += usize::from(window.end == count);
         }
         for (&state, &value) in self.order.states.iter().zip(&self.values) {

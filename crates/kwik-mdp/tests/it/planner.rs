@@ -186,3 +186,11 @@ fn bad_requests_are_errors() {
     let huge = table(&[1], &[(0, 0, 0, 1.0, 1e308, false)]);
     assert!(matches!(solve(&huge, gamma), Err(Error::Overflow { .. })));
 }
+
+#[test]
+fn the_iterations_on_a_grid_do_not_grow_with_its_width() {
+    for size in [30, 120] {
+        let solution = solve(&tasks::grid(size).unwrap(), discount(0.99)).unwrap();
+        assert!(solution.iterations() <= 5, "{} at {size}", solution.iterations());
+    }
+}
