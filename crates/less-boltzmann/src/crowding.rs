@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::Options;
 use crate::check::LARGEST;
 use crate::merge::compare;
-use crate::vector::{Points, TILE};
+use crate::vector::{Points, Products, TILE};
 
 /// The population standard deviation of each similarity feature over all merged options, or 0 for
 /// one that does not vary.
@@ -112,13 +112,14 @@ impl Densities {
 /// A band of points at a time meets every later tile. Each tile's task owns that tile's sums and
 /// returns the band's share, so a pair is computed once and added in a fixed order.
 fn densities(points: &Points, exponent: f64, rungs: usize) -> Densities {
-    const BAND_TILES: usize = 2;
+    const BAND_TILES: usize = 4;
     let width = points.tile_width();
     let mut all = Densities { sums: vec![0.0; points.tiles() * rungs * width], rungs, width };
     if points.tiles() == 1 {
         points.add_kernels(0..points.len(), 0, exponent, &mut all.sums, None);
         return all;
     }
+    let products = Products::new(points, exponent).filter(|_| rungs == 1);
     for first in (0..points.tiles()).step_by(BAND_TILES) {
         let band: Range<usize> = first * TILE..points.len().min((first + BAND_TILES) * TILE);
         let tiles = all.sums.par_chunks_mut(rungs * width).enumerate().skip(first);
@@ -128,7 +129,11 @@ fn densities(points: &Points, exponent: f64, rungs: usize) -> Densities {
                 // Within the band each pair is met from both ends, so no share is owed.
                 let owed = tile >= first + BAND_TILES;
                 let mut share = vec![0.0; if owed { band.len() * rungs } else { 0 }];
-                points.add_kernels(band.clone(), tile, exponent, sums, owed.then_some(&mut share));
+                let (band, owed) = (band.clone(), owed.then_some(&mut share));
+                match &products {
+                    Some(products) => products.add_kernels(band, tile, sums, owed),
+                    None => points.add_kernels(band, tile, exponent, sums, owed),
+                }
                 share
             })
             .collect();

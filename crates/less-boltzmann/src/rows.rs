@@ -11,6 +11,7 @@ use crate::check::{self, LARGEST};
 pub(crate) struct Rows {
     values: Vec<f64>,
     width: usize,
+    largest: f64,
 }
 
 impl Rows {
@@ -27,7 +28,7 @@ impl Rows {
         } else {
             matrix.iter().copied().collect()
         };
-        Self { values, width }.checked(what)
+        Self::checked(what, values, width)
     }
 
     pub(crate) fn from_nested(what: &'static str, rows: &[Vec<f64>]) -> Result<Self, Error> {
@@ -35,19 +36,31 @@ impl Rows {
         let width = rows[0].len();
         check::at_least("features", 1, width)?;
         rows.iter().try_for_each(|row| check::length("values in each row", width, row.len()))?;
-        Self { values: rows.concat(), width }.checked(what)
+        Self::checked(what, rows.concat(), width)
     }
 
-    fn checked(self, what: &'static str) -> Result<Self, Error> {
-        let fine = |value: &f64| value.abs() <= LARGEST;
-        // No early exit, so that the scan is vectorised.
-        let chunk_is_fine = |chunk: &[f64]| chunk.iter().fold(true, |all, value| all & fine(value));
-        if self.values.par_chunks(1 << 16).all(chunk_is_fine) {
-            return Ok(self);
+    fn checked(what: &'static str, values: Vec<f64>, width: usize) -> Result<Self, Error> {
+        // The high bits order magnitudes with NaN last, and unlike floats are scanned in vectors.
+        let high = |value: &f64| (value.abs().to_bits() >> 32) as i32;
+        let highest = values.par_chunks(1 << 16).filter_map(|part| part.iter().map(high).max());
+        let largest = f64::from_bits((highest.max().unwrap_or(0) as u64) << 32 | 0xffff_ffff);
+        let is_fine = |value: &f64| value.abs() <= LARGEST;
+        if !is_fine(&largest)
+            && let Some(at) = values.iter().position(|value| !is_fine(value))
+        {
+            return Err(Error::Entry {
+                what,
+                row: at / width,
+                column: at % width,
+                value: values[at],
+            });
         }
-        let at = self.values.iter().take_while(|value| fine(value)).count();
-        let (row, column) = (at / self.width, at % self.width);
-        Err(Error::Entry { what, row, column, value: self.values[at] })
+        Ok(Self { values, width, largest })
+    }
+
+    /// No magnitude is above this.
+    pub(crate) fn largest(&self) -> f64 {
+        self.largest
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -72,7 +85,7 @@ impl Rows {
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let mut values = Vec::with_capacity(rows.len() * self.width);
         rows.iter().for_each(|&row| values.extend_from_slice(self.row(row)));
-        Self { values, width: self.width }
+        Self { values, ..*self }
     }
 
     pub(crate) fn to_nested(&self) -> Vec<Vec<f64>> {

@@ -45,13 +45,14 @@ impl<'a> Rows<'a> {
     }
 
     /// `values` ends in one extra 0. Terminal targets are huge, so they read it without a branch.
+    /// No values at all stand for zeros, which spares reading the row.
     #[inline(always)]
     pub(super) fn value<const WIDTH: usize>(&self, row: usize, gamma: f64, values: &[f64]) -> f64 {
         let (start, length) = match WIDTH {
             0 => (self.first[row] as usize, (self.first[row + 1] - self.first[row]) as usize),
             _ => (row * WIDTH, WIDTH),
         };
-        let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+        let Some(last) = values.len().checked_sub(1) else { return self.reward[row] };
         let entries =
             self.target[start..start + length].iter().zip(&self.weight[start..][..length]);
         let future: f64 = entries.map(|(&to, weight)| weight * values[last.min(to as usize)]).sum();

@@ -35,7 +35,9 @@ impl<'a> Sweeper<'a> {
     /// Gives each state its best action. Also returns how many states changed theirs.
     pub(super) fn improve(&mut self) -> (Change, usize) {
         std::mem::swap(&mut self.values, &mut self.previous);
-        let step = Backup { mdp: self.mdp, gamma: self.gamma, old: &self.previous };
+        let is_blank = self.previous.iter().all(|&value| value == 0.0);
+        let old = if is_blank { &[][..] } else { &self.previous };
+        let step = Backup { mdp: self.mdp, gamma: self.gamma, old };
         let width = Rows::of(self.mdp).width;
         let work = |(chunk, (new, policy)): (usize, (&mut [f64], &mut [usize]))| {
             with_width!(width, improve_chunk(step, chunk * CHUNK, new, policy))
@@ -117,7 +119,7 @@ fn improve_chunk<const WIDTH: usize>(
             let (best, value) = rows.best::<WIDTH>(pairs, gamma, old);
             switched += usize::from(best != *action);
             (*action, *new) = (best, value);
-            change = change.join(Change::of(old[state], value));
+            change = change.join(Change::of(old.get(state).copied().unwrap_or(0.0), value));
         }
     }
     (change, switched)

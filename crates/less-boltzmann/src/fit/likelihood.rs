@@ -52,16 +52,21 @@ impl Likelihood<'_> {
     }
 
     pub(super) fn evaluate(&self, parameters: &[f64]) -> Evaluation {
-        self.evaluate_at(Level::new(), parameters)
+        self.evaluate_sample(parameters, 1)
     }
 
-    fn evaluate_at(&self, level: Level, parameters: &[f64]) -> Evaluation {
+    /// Takes only one situation in `every`.
+    pub(super) fn evaluate_sample(&self, parameters: &[f64], every: usize) -> Evaluation {
+        self.evaluate_at(Level::new(), parameters, every)
+    }
+
+    fn evaluate_at(&self, level: Level, parameters: &[f64], every: usize) -> Evaluation {
         let size = parameters.len();
         // Each part keeps a matrix of its own, so there are fewer when it is large.
         let parts = self.options.parts(((1 << 22) / (size * size)).clamp(4, 64));
         let sum_part = |situations| {
             let mut pass = Pass::new(self, parameters);
-            dispatch!(level, simd => pass.run(simd, situations));
+            dispatch!(level, simd => pass.run(simd, situations, every));
             (pass.value, pass.gradient, pass.information)
         };
         let sums: Vec<_> = parts.into_par_iter().with_max_len(1).map(sum_part).collect();
@@ -114,14 +119,14 @@ impl<'a> Pass<'a> {
     }
 
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, situations: Range<usize>) {
-        for situation in situations.clone() {
+    fn run<S: Simd>(&mut self, simd: S, situations: Range<usize>, every: usize) {
+        for situation in situations.clone().step_by(every) {
             let span = self.of.options.span(situation);
             if let Some(reference) = self.of.reference(span.clone()) {
                 self.gather(simd, span.clone(), reference);
                 self.score(simd, span, reference);
             }
-            if self.filled >= BATCH_ROWS || situation + 1 == situations.end {
+            if self.filled >= BATCH_ROWS || situation + every >= situations.end {
                 self.finish_batch(simd);
             }
         }

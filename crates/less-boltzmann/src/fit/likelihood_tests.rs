@@ -54,7 +54,7 @@ proptest! {
         let expected = by_definition(&of, &parameters);
         let tolerance = 1e-13 * rows as f64 * (1.0 + steepness);
         for level in levels() {
-            let found = of.evaluate_at(level, &parameters);
+            let found = of.evaluate_at(level, &parameters, 1);
             prop_assert!((found.value - expected.value).abs() < tolerance);
             prop_assert!((found.gradient - &expected.gradient).iter().all(|error| error.abs() < tolerance));
             prop_assert!((found.information - &expected.information).iter().all(|error| error.abs() < tolerance));

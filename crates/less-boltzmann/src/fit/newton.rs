@@ -12,6 +12,10 @@ const MOST_ITERATIONS: usize = 200;
 const MOST_HALVINGS: usize = 200;
 /// On the squared length of a step, measured in standard errors.
 const TOLERANCE: f64 = 1e-12;
+/// What a choice adds to that without a prior: standard errors then still have seven digits.
+const TOLERANCE_A_CHOICE: f64 = 1e-14;
+/// A sample of about this many situations a parameter finds where to start.
+const SAMPLED: usize = 600;
 /// Steps within the tolerance after which a maximum that is still not in sight does not exist.
 const PATIENCE: usize = 3;
 /// The unexplained share of a feature's variance at which it counts as collinear.
@@ -47,9 +51,40 @@ pub(super) fn maximise(
     precisions: &[f64],
     start: Vec<f64>,
 ) -> Result<Maximum, Error> {
+    let every = likelihood.options.situations().len() / (SAMPLED * start.len());
+    if every >= 4 && start.iter().all(|&parameter| parameter == 0.0) {
+        // A failure is explained from the plain start, as the sample may have led astray.
+        let near = sample_maximum(likelihood, &start, every);
+        if let Some(Ok(maximum)) = near.map(|near| search_from(likelihood, precisions, near)) {
+            return Ok(maximum);
+        }
+    }
+    search_from(likelihood, precisions, start)
+}
+
+/// Roughly, if plain Newton steps find it soon.
+fn sample_maximum(likelihood: &Likelihood, start: &[f64], every: usize) -> Option<Vec<f64>> {
+    let mut parameters = aview1(start).to_owned();
+    for _ in 0..10 {
+        let at = likelihood.evaluate_sample(&parameters.to_vec(), every);
+        let step = Cholesky::new(&at.information, COLLINEAR).ok()?.solve(at.gradient.view());
+        parameters += &step;
+        if step.dot(&at.gradient) < start.len() as f64 {
+            return Some(parameters.to_vec());
+        }
+    }
+    None
+}
+
+fn search_from(
+    likelihood: &Likelihood,
+    precisions: &[f64],
+    start: Vec<f64>,
+) -> Result<Maximum, Error> {
     let choices = total(likelihood.counts) as f64;
     let search = Search { likelihood, precisions: aview1(precisions), choices };
     let has_prior = precisions.iter().all(|&precision| precision > 0.0);
+    let tolerance = TOLERANCE + if has_prior { 0.0 } else { TOLERANCE_A_CHOICE * choices };
     let mut point = search.point(start.into());
     let mut information = search.identified(&point.at)?;
     let spreads = point.at.information.diag().sqrt();
@@ -57,7 +92,7 @@ pub(super) fn maximise(
     for iterations in 1..=MOST_ITERATIONS {
         let step = information.solve(point.at.gradient.view());
         let decrement = step.dot(&point.at.gradient);
-        if decrement < TOLERANCE {
+        if decrement < tolerance {
             if has_prior || search.proves_a_maximum(&step) {
                 let parameters = (point.parameters + step).to_vec();
                 let (log_likelihood, objective) = (point.log_likelihood, point.at.value);
@@ -137,6 +172,10 @@ impl Search<'_> {
     fn proves_a_maximum(&self, step: &Array1<f64>) -> bool {
         let (of, step) = (self.likelihood, step.to_vec());
         let strength = step.get(of.options.features()).copied().unwrap_or(0.0);
+        let length: f64 = step.iter().map(|part| part.abs()).sum();
+        if strength == 0.0 && 2.0 * length * of.options.reward_features().largest() < 0.25 {
+            return true;
+        }
         (0..of.options.situations().len()).into_par_iter().with_min_len(1024).all(|situation| {
             let mut span = of.options.span(situation);
             let Some(reference) = of.reference(span.clone()) else { return true };

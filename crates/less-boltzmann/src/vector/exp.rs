@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-use super::{LANES, Lanes, add, load, max, mul, mul_add, splat, store, sub, sum};
+use super::{LANES, Lanes, add, load, mul, splat, store, sub, sum};
 
 /// Lower exponents give `2^FLOOR`: nothing beside a sum's largest term, which callers scale to 1,
 /// yet large enough that squaring it makes no slow subnormal number.
@@ -27,17 +27,55 @@ const POLYNOMIAL: [f64; 11] = [
     1.0,
 ];
 
+/// The same at eight nodes, with a relative error below 2.2e-12.
+const QUICK_POLYNOMIAL: [f64; 9] = [
+    1.3250799846194405e-6,
+    1.530370076307663e-5,
+    1.5403475208480537e-4,
+    1.3333478473484966e-3,
+    9.618129135214766e-3,
+    5.550410906326001e-2,
+    2.4022650695888528e-1,
+    std::f64::consts::LN_2 - 3.113e-12,
+    1.0,
+];
+
 /// `2^x` for `x` at most 0, minus infinity included.
 #[inline(always)]
 pub(super) fn exp2<S: Simd>(simd: S, x: Lanes<S>) -> Lanes<S> {
-    let x = max(x, splat(simd, FLOOR));
-    let rounded = add(x, splat(simd, ROUNDER));
-    let fraction = sub(x, sub(rounded, splat(simd, ROUNDER)));
-    let mut power = splat(simd, POLYNOMIAL[0]);
-    for &coefficient in &POLYNOMIAL[1..] {
-        power = mul_add(power, fraction, splat(simd, coefficient));
+    exp2_by(simd, x, &POLYNOMIAL)
+}
+
+/// As [`exp2`] to eleven digits, for the terms of a long sum that is used once.
+#[inline(always)]
+pub(super) fn quick_exp2<S: Simd>(simd: S, [[a, b], [c, d]]: [Lanes<S>; 2]) -> [Lanes<S>; 2] {
+    let [a, b, c, d] = exp2_by(simd, [a, b, c, d], &QUICK_POLYNOMIAL);
+    [[a, b], [c, d]]
+}
+
+/// The vectors go in step, so that each fills the others' waits.
+#[inline(always)]
+fn exp2_by<S: Simd, const VECTORS: usize, const TERMS: usize>(
+    simd: S,
+    x: [f64x8<S>; VECTORS],
+    polynomial: &[f64; TERMS],
+) -> [f64x8<S>; VECTORS] {
+    let (mut rounded, mut fraction) = (x, x);
+    for k in 0..VECTORS {
+        let x = x[k].max(FLOOR);
+        rounded[k] = x + ROUNDER;
+        fraction[k] = x - (rounded[k] - ROUNDER);
     }
-    [add_to_exponent(power[0], rounded[0]), add_to_exponent(power[1], rounded[1])]
+    let mut power = [f64x8::splat(simd, polynomial[0]); VECTORS];
+    for &coefficient in &polynomial[1..] {
+        for k in 0..VECTORS {
+            power[k] = power[k].mul_add(fraction[k], coefficient);
+        }
+    }
+    for k in 0..VECTORS {
+        power[k] = add_to_exponent(power[k], rounded[k]);
+    }
+    power
 }
 
 #[inline(always)]
@@ -93,6 +131,17 @@ mod tests {
                     let expected = exponent.max(FLOOR).exp2();
                     prop_assert!((power / expected - 1.0).abs() < 1e-15, "2^{exponent} = {power}");
                     prop_assert!(exponent != 0.0 || power == 1.0);
+                }
+            }
+        }
+
+        #[test]
+        fn quick_powers_have_eleven_digits(exponents in prop::array::uniform16(exponent())) {
+            for level in levels() {
+                let mut powers = [0.0; LANES];
+                dispatch!(level, simd => store(quick_exp2(simd, [load(simd, &exponents); 2])[1], &mut powers));
+                for (exponent, power) in exponents.into_iter().zip(powers) {
+                    prop_assert!((power / exponent.max(FLOOR).exp2() - 1.0).abs() < 2.2e-12);
                 }
             }
         }

@@ -7,11 +7,13 @@ mod exp;
 mod normalisers;
 mod outer;
 mod points;
+mod products;
 
 pub(crate) use exp::{exp2_in_place, sum_exp2};
 pub(crate) use normalisers::{Normaliser, ScoredRows};
 pub(crate) use outer::{QUAD, add_outer_products};
 pub(crate) use points::{Points, TILE};
+pub(crate) use products::Products;
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -19,6 +21,11 @@ use fearless_simd::{f64x8, prelude::*};
 pub(crate) const LANES: usize = 16;
 
 type Lanes<S> = [f64x8<S>; 2];
+
+/// Lanes in memory, placed so that no vector straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Aligned([f64; LANES]);
 
 #[inline(always)]
 fn splat<S: Simd>(simd: S, value: f64) -> Lanes<S> {

@@ -4,8 +4,8 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::exp::exp2;
-use super::{LANES, Lanes, add, load, max, mul, mul_add, splat, store, sub};
+use super::exp::{exp2, quick_exp2};
+use super::{Aligned, LANES, Lanes, add, load, max, mul, mul_add, splat, store, sub};
 
 /// Options scored before their exponentials are taken.
 const BLOCK: usize = 128;
@@ -20,16 +20,16 @@ pub(crate) struct ScoredRows<'a> {
 
 /// The weights of up to [`LANES`] hypotheses, a feature at a time and in base 2.
 pub(crate) struct Normaliser {
-    weights: Vec<[f64; LANES]>,
+    weights: Vec<Aligned>,
     level: Level,
 }
 
 impl Normaliser {
     /// `weights` holds one hypothesis after another.
     pub(crate) fn new(weights: &[f64], features: usize) -> Self {
-        let mut columns = vec![[0.0; LANES]; features];
+        let mut columns = vec![Aligned([0.0; LANES]); features];
         for (index, weight) in weights.iter().enumerate() {
-            columns[index % features][index / features] = weight * LOG2_E;
+            columns[index % features].0[index / features] = weight * LOG2_E;
         }
         Self { weights: columns, level: Level::new() }
     }
@@ -41,7 +41,7 @@ impl Normaliser {
 
     #[inline(always)]
     fn total_with<S: Simd>(&self, simd: S, situations: &[ScoredRows]) -> [f64; LANES] {
-        let mut scores = [[0.0; LANES]; BLOCK];
+        let mut scores = [Aligned([0.0; LANES]); BLOCK];
         let mut logs = [0.0; LANES];
         let mut tops = splat(simd, 0.0);
         // A logarithm costs more than a small situation, so sums are multiplied up first. Each is
@@ -72,7 +72,7 @@ impl Normaliser {
         &self,
         simd: S,
         mut rows: &[f64],
-        scores: &mut [[f64; LANES]; BLOCK],
+        scores: &mut [Aligned; BLOCK],
     ) -> (Lanes<S>, Lanes<S>) {
         let stride = self.weights.len() + 1;
         let (mut top, mut sum) = (splat(simd, f64::NEG_INFINITY), splat(simd, 0.0));
@@ -83,8 +83,8 @@ impl Normaliser {
                 // Two options share each load of the weights. A last odd one is paired with itself.
                 let taken = if rows.len() > stride { 2 } else { 1 };
                 let pair = self.score_pair(simd, &rows[..stride], &rows[(taken - 1) * stride..]);
-                store(pair[0], &mut scores[filled]);
-                store(pair[1], &mut scores[filled + 1]);
+                store(pair[0], &mut scores[filled].0);
+                store(pair[1], &mut scores[filled + 1].0);
                 top = max(top, max(pair[0], pair[1]));
                 filled += taken;
                 rows = &rows[taken * stride..];
@@ -92,10 +92,18 @@ impl Normaliser {
             if !is_first {
                 sum = mul(sum, exp2(simd, sub(previous_top, top)));
             }
-            is_first = false;
-            for score in &scores[..filled] {
-                sum = add(sum, exp2(simd, sub(load(simd, score), top)));
+            // Errors would add up over many small situations, so only a long one takes the shortcut.
+            let (exact, quick) =
+                scores[..filled].split_at(if is_first { filled } else { filled % 2 });
+            for score in exact {
+                sum = add(sum, exp2(simd, sub(load(simd, &score.0), top)));
             }
+            for [a, b] in quick.as_chunks().0 {
+                let [a, b] =
+                    quick_exp2(simd, [sub(load(simd, &a.0), top), sub(load(simd, &b.0), top)]);
+                sum = add(sum, add(a, b));
+            }
+            is_first = false;
         }
         (top, sum)
     }
@@ -104,7 +112,7 @@ impl Normaliser {
     fn score_pair<S: Simd>(&self, simd: S, first: &[f64], second: &[f64]) -> [Lanes<S>; 2] {
         let mut scores = [splat(simd, first[0] * LOG2_E), splat(simd, second[0] * LOG2_E)];
         for ((weights, &a), &b) in self.weights.iter().zip(&first[1..]).zip(&second[1..]) {
-            let weights = load(simd, weights);
+            let weights = load(simd, &weights.0);
             scores[0] = mul_add(weights, splat(simd, a), scores[0]);
             scores[1] = mul_add(weights, splat(simd, b), scores[1]);
         }
@@ -162,7 +170,7 @@ mod tests {
                 let totals = Normaliser { level, ..Normaliser::new(&weights, FEATURES) }.total(&situations);
                 for (weights, total) in weights.chunks(FEATURES).zip(totals) {
                     let expected: f64 = situations.iter().map(|one| scalar(weights, one)).sum();
-                    prop_assert!((total - expected).abs() < 1e-14 * choices * (scale + 5.0));
+                    prop_assert!((total - expected).abs() < choices * (1e-14 * scale + 2.3e-12));
                 }
             }
         }

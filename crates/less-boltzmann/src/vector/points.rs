@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::exp::{FLOOR, exp2};
-use super::{LANES, Lanes, add, load, max, mul, mul_add, splat, store, sub, sum};
+use super::{Aligned, LANES, Lanes, add, load, max, mul, mul_add, splat, store, sub, sum};
 
 /// Points a tile: with a handful of dimensions, a tile and its sums stay in the first-level cache.
 pub(crate) const TILE: usize = 256;
@@ -13,18 +13,18 @@ pub(crate) const TILE: usize = 256;
 /// Points in blocks of [`LANES`], each block a dimension at a time.
 pub(crate) struct Points {
     /// The last block is filled up with points at infinity.
-    blocks: Vec<[f64; LANES]>,
-    dimensions: usize,
+    pub(super) blocks: Vec<Aligned>,
+    pub(super) dimensions: usize,
     len: usize,
-    level: Level,
+    pub(super) level: Level,
 }
 
 impl Points {
     pub(crate) fn new(len: usize, dimensions: usize, value: impl Fn(usize, usize) -> f64) -> Self {
-        let mut blocks = vec![[f64::INFINITY; LANES]; len.div_ceil(LANES) * dimensions];
+        let mut blocks = vec![Aligned([f64::INFINITY; LANES]); len.div_ceil(LANES) * dimensions];
         for point in 0..len {
             for k in 0..dimensions {
-                blocks[point / LANES * dimensions + k][point % LANES] = value(point, k);
+                blocks[point / LANES * dimensions + k].0[point % LANES] = value(point, k);
             }
         }
         Self { blocks, dimensions, len, level: Level::new() }
@@ -91,7 +91,7 @@ impl Points {
             blocks = rest;
             let mut total = splat(simd, 0.0);
             for (others, own) in block.iter().zip(own) {
-                let difference = sub(load(simd, others), splat(simd, own[point % LANES]));
+                let difference = sub(load(simd, &others.0), splat(simd, own.0[point % LANES]));
                 total = mul_add(difference, difference, total);
             }
             store(total, out);
