@@ -11,6 +11,7 @@ import harness
 from _tables import exported
 
 GAMMA = 0.95
+STATES = 500
 EPISODES = 400
 # From an exact sparse solve.
 OPTIMAL = 1.7299300168
@@ -74,6 +75,8 @@ def msdm_seconds(table: Path) -> float:
     learner = RMAX(EPISODES, 20, num_transition_samples=1, seed=0, event_listener_class=Snapshots)
     for seconds, actions in learner.train_on(task).event_listener_results:
         rows = pd.DataFrame({"state": list(task.state_list), "action": actions})
+        # States that msdm leaves out are never reached, so any action will do there.
+        rows = rows.set_index("state").reindex(range(STATES), fill_value=0).reset_index()
         rows.to_csv(policy, index=False)
         if is_optimal(table, policy):
             return float(seconds)

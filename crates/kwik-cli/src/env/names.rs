@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::OnceLock;
 
+use crate::table::plain_number;
+
 #[derive(Clone, Debug)]
 pub(super) enum Names {
     /// Whole numbers, or tuples of them with the last part changing fastest. Each part has its
@@ -73,12 +75,6 @@ impl Names {
             }
         }
     }
-}
-
-/// A whole number written in the one usual way: no sign and no leading zero.
-pub(super) fn plain_number(label: &str) -> Option<usize> {
-    let usual = label == "0" || label.starts_with(|first| ('1'..='9').contains(&first));
-    label.parse().ok().filter(|_| usual)
 }
 
 /// Numbers by value and then the other labels as text, so that row order never shows.

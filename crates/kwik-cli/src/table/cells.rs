@@ -8,14 +8,15 @@ use crate::output::without_formula_guard;
 
 /// One spelling for labels that look alike or that tools rewrite. Labels from flags go through
 /// it too, so that they match those in files.
-#[inline]
+#[inline(always)]
 pub(crate) fn label(cell: &str) -> Cow<'_, str> {
-    if cell.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+    if cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return cell.into();
     }
     rewritten(without_formula_guard(cell))
 }
 
+#[inline(never)]
 fn rewritten(cell: &str) -> Cow<'_, str> {
     let parts = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let tuple = parts.and_then(|parts| parts.split(',').map(integer).collect::<Option<Vec<_>>>());

@@ -1,7 +1,8 @@
 //! Numbers under either decimal mark, with or without their thousands set apart.
 
-use lexical_parse_float::format::STANDARD;
-use lexical_parse_float::{FromLexicalWithOptions, Options};
+/// Each is exact, as is a whole number of that many digits.
+const POWERS_OF_TEN: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum DecimalMark {
@@ -28,11 +29,37 @@ impl DecimalMark {
     /// As [`DecimalMark::parse`], for a number as programs write it.
     #[inline]
     pub(super) fn parse_plain(self, cell: &str) -> Option<f64> {
-        const POINT: Options = Options::new();
-        const COMMA: Options = Options::builder().decimal_point(b',').build_strict();
-        let options = if self == Self::Point { &POINT } else { &COMMA };
-        let value = f64::from_lexical_with_options::<STANDARD>(cell.as_bytes(), options);
-        value.ok().filter(|value| value.is_finite())
+        self.parse_short(cell.as_bytes()).or_else(|| {
+            let value = match self {
+                Self::Point => cell.parse::<f64>().ok(),
+                Self::Comma if cell.contains('.') => None,
+                Self::Comma => cell.replace(',', ".").parse().ok(),
+            };
+            value.filter(|value| value.is_finite())
+        })
+    }
+
+    /// Most cells are a few digits round a mark, and one exact division rounds those correctly.
+    #[inline]
+    fn parse_short(self, cell: &[u8]) -> Option<f64> {
+        let mark = if self == Self::Point { b'.' } else { b',' };
+        let is_negative = *cell.first()? == b'-';
+        let unsigned = &cell[usize::from(is_negative)..];
+        if unsigned.len() >= POWERS_OF_TEN.len() || !unsigned.last()?.is_ascii_digit() {
+            return None;
+        }
+        let (mut digits, mut decimals) = (0_i64, 0);
+        for (index, &byte) in unsigned.iter().enumerate() {
+            if byte.is_ascii_digit() {
+                digits = 10 * digits + i64::from(byte - b'0');
+            } else if byte == mark && decimals == 0 {
+                decimals = unsigned.len() - 1 - index;
+            } else {
+                return None;
+            }
+        }
+        let size = digits as f64 / POWERS_OF_TEN[decimals];
+        Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
     }
 
     fn parse_formatted(self, cell: &str) -> Option<f64> {
@@ -95,4 +122,25 @@ pub(super) fn read(cell: &str) -> Reading {
 
 pub(super) fn is_number(cell: &str) -> bool {
     read(cell) != Reading::NotANumber
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(5000))]
+
+        #[test]
+        fn plain_numbers_are_read_as_the_standard_library_reads_them(
+            text in r"-?[0-9]{0,9}\.?[0-9]{0,9}|[-+.0-9e]{0,5}",
+        ) {
+            let expected = text.parse().ok().filter(|value: &f64| value.is_finite()).map(f64::to_bits);
+            prop_assert_eq!(DecimalMark::Point.parse_plain(&text).map(f64::to_bits), expected);
+            let text = text.replace('.', ",");
+            prop_assert_eq!(DecimalMark::Comma.parse_plain(&text).map(f64::to_bits), expected);
+        }
+    }
 }

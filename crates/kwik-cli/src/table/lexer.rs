@@ -7,6 +7,9 @@ use memchr::{memchr, memchr3};
 
 use super::records::{Head, Records};
 
+/// Bytes searched for delimiters at once.
+const STRETCH: usize = u32::BITS as usize;
+
 /// What a record took up, with its line end.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Extent {
@@ -30,7 +33,7 @@ pub(super) enum Fault {
 ///
 /// A record ends at the first CR or LF outside quotes. The LF of a CRLF is left to the caller,
 /// since waiting to see whether one follows would stall a pipe.
-#[inline]
+#[inline(always)]
 pub(super) fn split(
     bytes: &[u8],
     (delimiter, line, ended): (u8, u64, bool),
@@ -39,8 +42,8 @@ pub(super) fn split(
     let (first_byte, first_bound) = (records.text.len(), records.bounds.len());
     records.bounds.push(first_byte as u32);
     let (extent, starts_quoted) = match memchr3(b'\n', b'\r', b'"', bytes) {
-        Some(end) if bytes[end] != b'"' && delimiter != b' ' => {
-            (split_plain(&bytes[..=end], delimiter, records), false)
+        Some(end) if bytes[end] != b'"' && delimiter != b' ' && end + STRETCH < bytes.len() => {
+            (split_plain(bytes, end + 1, delimiter, records), false)
         }
         _ => (
             split_any(bytes, delimiter, ended, records),
@@ -57,34 +60,37 @@ pub(super) fn split(
     extent
 }
 
-/// Splits a whole line that has no quotes.
+/// Splits the first `length` bytes, a whole line with no quotes. [`STRETCH`] more follow them.
 #[inline]
-fn split_plain(line: &[u8], delimiter: u8, records: &mut Records) -> Result<Extent, Fault> {
-    let mut offset = records.text.len() as u32;
-    records.text.push_str(text(line)?);
-    for stretch in line.chunks(u64::BITS as usize) {
-        // Cells are too short for a search each, and their lengths are hard to predict.
-        let mut found = delimiters(stretch, delimiter);
+fn split_plain(
+    bytes: &[u8],
+    length: usize,
+    delimiter: u8,
+    records: &mut Records,
+) -> Result<Extent, Fault> {
+    let first = records.text.len();
+    records.text.push_str(text(&bytes[..length])?);
+    // Cells are too short for a search each, and their lengths are hard to predict.
+    for (at, stretch) in (0..length).step_by(STRETCH).zip(bytes.as_chunks().0) {
+        let mut found =
+            delimiters(stretch, delimiter) & u32::MAX >> (at + STRETCH).saturating_sub(length);
         while found != 0 {
-            records.bounds.push(offset + found.trailing_zeros() + 1);
+            records.bounds.push((first + at) as u32 + found.trailing_zeros() + 1);
             found &= found - 1;
         }
-        offset += stretch.len() as u32;
     }
-    records.bounds.push(offset);
-    Ok(Extent { bytes: line.len(), lines: 1 })
+    records.bounds.push((first + length) as u32);
+    Ok(Extent { bytes: length, lines: 1 })
 }
 
-/// One bit for each of up to 64 bytes.
+/// One bit for each byte.
 #[inline]
-fn delimiters(bytes: &[u8], delimiter: u8) -> u64 {
+fn delimiters(bytes: &[u8; STRETCH], delimiter: u8) -> u32 {
     // Multiplying by this moves the lowest bit of each byte into the highest byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut padded = [0; 64];
-    padded[..bytes.len()].copy_from_slice(bytes);
-    let flags = padded.map(|byte| u8::from(byte == delimiter));
+    let flags = bytes.map(|byte| u8::from(byte == delimiter));
     let eights = flags.as_chunks().0.iter().map(|&eight| u64::from_le_bytes(eight));
-    eights.rev().fold(0, |found, eight| found << 8 | eight.wrapping_mul(GATHER) >> 56)
+    eights.rev().fold(0, |found, eight| found << 8 | (eight.wrapping_mul(GATHER) >> 56) as u32)
 }
 
 fn split_any(
@@ -163,8 +169,8 @@ mod tests {
         #[test]
         fn a_line_without_quotes_splits_at_every_delimiter(line in "[,,a1 é\u{2c2c}-]{0,200}") {
             let mut records = Records::default();
-            // Without its line end, it takes the general path.
-            for bytes in [format!("{line}\n"), line.clone()] {
+            // With nothing after it, it takes the general path.
+            for bytes in [format!("{line}\n{}", ",".repeat(STRETCH)), line.clone()] {
                 split(bytes.as_bytes(), (b',', 1, true), &mut records).unwrap();
                 let cells = records.get(records.len() - 1).cells();
                 prop_assert!(cells.eq(line.split(',').map(str::trim)));

@@ -69,7 +69,7 @@ impl<'a> Row<'a> {
     }
 
     /// A name or number that identifies something. It is never empty.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn label(&self, column: Column) -> anyhow::Result<Cow<'a, str>> {
         match self.text(column) {
             "" => Err(self.expected(column, "a label")),
@@ -118,6 +118,7 @@ impl<'a> Row<'a> {
         self.record.parsed_number(column.0).map_or_else(|| self.parse_number(column), Ok)
     }
 
+    #[inline]
     fn parse_number(&self, column: Column) -> anyhow::Result<f64> {
         self.table.numeric[column.0].set(true);
         let cell = self.text(column);

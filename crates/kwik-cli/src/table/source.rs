@@ -140,7 +140,7 @@ impl Source {
         place.offset + usize::from(line_feed)
     }
 
-    #[inline]
+    #[inline(always)]
     fn split(
         &self,
         place: Place,

@@ -3,19 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use foldhash::{HashMap, HashMapExt};
 use kwik_rmax::{Bounds, Spec};
 
 use super::Args;
 use crate::env::{Labels, label_order};
 use crate::global::Global;
-use crate::table::{self, Name, Table};
+use crate::table::{self, Name, Numbering, Table};
 use crate::{limits, print, usage};
 
 pub(super) struct Declared {
     /// The states met so far, in that order.
     states: Vec<String>,
-    numbers: HashMap<String, u32>,
+    numbers: Numbering,
     actions: Actions,
     rewards: Bounds,
 }
@@ -50,7 +49,7 @@ impl Declared {
     pub(super) fn new(args: &Args, global: &Global) -> anyhow::Result<Self> {
         let mut declared = Self {
             states: Vec::new(),
-            numbers: HashMap::new(),
+            numbers: Numbering::default(),
             actions: Actions::Listed(Vec::new()),
             rewards: args.reward_range,
         };
@@ -108,8 +107,9 @@ impl Declared {
     }
 
     /// The number of a state, in which the episode `goes_on` or ends.
+    #[inline]
     pub(super) fn state(&mut self, label: &str, goes_on: bool) -> anyhow::Result<u32> {
-        let number = self.numbers.get(label).copied().map_or_else(|| self.add_state(label), Ok)?;
+        let number = self.numbers.get(label).map_or_else(|| self.add_state(label), Ok)?;
         ensure!(
             !goes_on || !self.actions_of(number as usize).is_empty(),
             "the --actions file does not list the state `{}`",
@@ -128,9 +128,7 @@ impl Declared {
             );
         }
         limits::STATES.check(number as u64 + 1)?;
-        self.states.push(label.into());
-        self.numbers.insert(label.into(), number as u32);
-        Ok(number as u32)
+        Ok(self.numbers.add(label, &mut self.states))
     }
 
     pub(super) fn action(&self, state: u32, label: &str) -> anyhow::Result<u32> {
@@ -204,10 +202,8 @@ impl Declared {
     /// Where states are plainly numbered from 0, those missing from the logs have names too.
     fn name_unseen_states(&mut self) -> anyhow::Result<()> {
         let Actions::Shared { states, .. } = self.actions else { return Ok(()) };
-        let is_number = |label: &String| {
-            label.parse().is_ok_and(|n: usize| n < states && n.to_string() == *label)
-        };
-        if self.numbers.contains_key("0") && self.states.iter().all(is_number) {
+        let is_number = |label: &String| table::plain_number(label).is_some_and(|n| n < states);
+        if self.numbers.get("0").is_some() && self.states.iter().all(is_number) {
             (0..states).try_for_each(|number| self.state(&number.to_string(), false).map(drop))?;
         }
         Ok(())

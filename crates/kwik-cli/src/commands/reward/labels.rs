@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering;
 
-use foldhash::HashMap;
+use crate::table::Numbering;
 
 /// Each row holds an index into the distinct labels.
 #[derive(Default)]
 pub(super) struct Labels {
     pub(super) distinct: Vec<String>,
     pub(super) of_row: Vec<usize>,
-    index: HashMap<String, usize>,
+    numbering: Numbering,
 }
 
 impl Labels {
@@ -17,13 +17,9 @@ impl Labels {
         &self.distinct[self.of_row[row]]
     }
 
+    #[inline]
     pub(super) fn push(&mut self, label: &str) -> usize {
-        let repeated = self.of_row.last().copied().filter(|&last| self.distinct[last] == label);
-        let id = repeated.or_else(|| self.index.get(label).copied()).unwrap_or_else(|| {
-            self.index.insert(label.to_owned(), self.distinct.len());
-            self.distinct.push(label.to_owned());
-            self.distinct.len() - 1
-        });
+        let id = self.numbering.get_or_add(label, &mut self.distinct) as usize;
         self.of_row.push(id);
         id
     }
@@ -34,6 +30,9 @@ impl Labels {
     }
 
     pub(super) fn sorted_by(self, order: impl Fn(&str, &str) -> Ordering) -> Self {
+        if self.distinct.is_sorted_by(|a, b| order(a, b).is_le()) {
+            return self;
+        }
         let mut labels: Vec<(String, usize)> = self.distinct.into_iter().zip(0..).collect();
         labels.sort_unstable_by(|(a, _), (b, _)| order(a, b));
         let mut rank = vec![0; labels.len()];
@@ -41,7 +40,7 @@ impl Labels {
         Self {
             distinct: labels.into_iter().map(|(label, _)| label).collect(),
             of_row: self.of_row.into_iter().map(|old| rank[old]).collect(),
-            index: HashMap::default(),
+            numbering: Numbering::default(),
         }
     }
 }

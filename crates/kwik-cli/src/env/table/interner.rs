@@ -2,16 +2,13 @@
 
 use foldhash::HashMap;
 
-use crate::env::names::{Names, plain_number, sort_key};
-use crate::limits;
+use crate::env::names::{Names, sort_key};
+use crate::table::Numbering;
 
 #[derive(Default)]
 pub(super) struct Interner {
     labels: Vec<String>,
-    /// Most large tables number their states, and an array is far quicker than hashing.
-    /// An entry is the index plus one, or 0.
-    by_number: Vec<u32>,
-    by_text: HashMap<Box<str>, u32>,
+    numbering: Numbering,
 }
 
 impl Interner {
@@ -19,27 +16,9 @@ impl Interner {
         self.labels.len()
     }
 
+    #[inline]
     pub(super) fn index(&mut self, label: &str) -> u32 {
-        let next = self.labels.len() as u32;
-        let index = match plain_number(label).filter(|&n| n as u64 <= limits::STATES.max) {
-            Some(number) => {
-                if number >= self.by_number.len() {
-                    self.by_number.resize(number + 1, 0);
-                }
-                if self.by_number[number] == 0 {
-                    self.by_number[number] = next + 1;
-                }
-                self.by_number[number] - 1
-            }
-            None => match self.by_text.get(label) {
-                Some(&index) => index,
-                None => *self.by_text.entry(label.into()).or_insert(next),
-            },
-        };
-        if index == next {
-            self.labels.push(label.into());
-        }
-        index
+        self.numbering.get_or_add(label, &mut self.labels)
     }
 
     /// Two labels that differ only in letter case, which is more often a slip than meant.
