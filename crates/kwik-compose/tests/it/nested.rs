@@ -13,7 +13,7 @@ fn furthest_from_fair(chances: &[f64]) -> f64 {
 
 #[test]
 fn lists_share_delta_out_and_pass_the_audit() {
-    let audit = Audit::new(accuracy()).runs(300).answers(1);
+    let audit = Audit::new(accuracy()).with_runs(300).with_answers(1);
     let flips = |random: &mut Random| (0..30).map(|_| flip(0.5, random)).collect();
     let error = |chances: &Vec<f64>| furthest_from_fair(chances);
     let outputs = passed(audit.run(|_| {
@@ -49,7 +49,7 @@ fn four_levels_of_mixed_learners_pass_the_audit() {
         )
     })
     .unwrap();
-    passed(Audit::new(accuracy()).runs(40).answers(50).run(|random| {
+    passed(Audit::new(accuracy()).with_runs(40).with_answers(50).run(|random| {
         let parts = [(); 3].map(|()| (random_vee_or_line(random), random.random::<f64>()));
         let target = Target::new(
             |random| (random.random_range(0..3), (random.random_range(-10.0..10.0), ())),

@@ -27,7 +27,7 @@ fn the_bound_is_linear_in_the_number_of_experts() {
 fn the_closest_rivals_pass_the_audit_unless_the_noise_is_understated() {
     // The right expert is as far off as allowed, and each rival only just far enough from it.
     let audit = |noise| {
-        Audit::new(accuracy()).runs(200).answers(1).run(|_| {
+        Audit::new(accuracy()).with_runs(200).with_answers(1).run(|_| {
             let experts = constants(&[0.399, 0.49, 0.581, 0.672]);
             let union = NoisyUnion::from_children(accuracy(), noise, 0.01, experts)?;
             Ok((union, Target::real(|_| (), |()| 0.48, rain)))
@@ -39,7 +39,7 @@ fn the_closest_rivals_pass_the_audit_unless_the_noise_is_understated() {
 
 #[test]
 fn many_forecasters_pass_the_audit() {
-    passed(Audit::new(accuracy()).runs(60).run(|random| {
+    passed(Audit::new(accuracy()).with_runs(60).run(|random| {
         let tables: [[f64; 6]; 12] = random.random();
         let truth = tables[random.random_range(0..12)];
         let experts = tables.map(|table| Expert::new(move |&day: &usize| table[day]));
@@ -51,7 +51,7 @@ fn many_forecasters_pass_the_audit() {
 
 #[test]
 fn learning_children_of_different_types_pass_the_audit() {
-    passed(Audit::new(accuracy()).runs(40).answers(50).run(|random| {
+    passed(Audit::new(accuracy()).with_runs(40).with_answers(50).run(|random| {
         let union = NoisyUnion::new(accuracy(), 0.05, |each| {
             assert_eq!(each, Accuracy::new(0.2 * 0.1, 0.025)?);
             let slope = NoisyLinear::new(LinearClass::new(1, 1.0, 1.0)?, each, 0.05)?;

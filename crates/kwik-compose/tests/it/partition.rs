@@ -62,7 +62,7 @@ fn fair_coins(parts: u32) -> Target<'static, (u32, ()), f64, bool> {
 
 #[test]
 fn it_passes_the_audit_only_because_delta_is_split() {
-    let audit = Audit::new(accuracy()).runs(100).answers(300);
+    let audit = Audit::new(accuracy()).with_runs(100).with_answers(300);
     let report = passed(audit.run(|_| Ok((coins(60), fair_coins(60)))));
     assert_eq!(report.most_unknown, report.bound);
     let unsplit = InputPartition::from_blank(60, Coin::new(accuracy())).unwrap();
@@ -73,7 +73,7 @@ fn it_passes_the_audit_only_because_delta_is_split() {
 #[test]
 fn an_open_partition_passes_the_audit_and_bounds_the_parts_seen() {
     let blank = OpenPartition::new(accuracy(), |each| Ok(Coin::new(each))).unwrap();
-    let audit = Audit::new(accuracy()).runs(100).answers(300);
+    let audit = Audit::new(accuracy()).with_runs(100).with_answers(300);
     let report = passed(audit.run(|_| Ok((blank.clone(), fair_coins(60)))));
 
     let mut partition = blank;

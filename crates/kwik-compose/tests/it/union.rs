@@ -41,15 +41,16 @@ fn the_vee_and_the_line_disagree_once() {
 fn real_valued_unions_pass_the_audit() {
     for (epsilon, error) in [(1e-3, 0.0), (0.5, 1e-5)] {
         let epsilon = Epsilon::new(epsilon).unwrap();
-        let report = passed(Audit::certain(epsilon).runs(100).answers(50).run(|random| {
-            let truth = random_vee_or_line(random);
-            let target = Target::real(
-                |random| random.random_range(-10.0..10.0),
-                move |&x| truth(x),
-                |y, random| if random.random() { y + error } else { y - error },
-            );
-            Ok((vee_or_line(epsilon, error)?, target.between(|a: &f64, b| a.midpoint(*b))))
-        }));
+        let report =
+            passed(Audit::certain(epsilon).with_runs(100).with_answers(50).run(|random| {
+                let truth = random_vee_or_line(random);
+                let target = Target::real(
+                    |random| random.random_range(-10.0..10.0),
+                    move |&x| truth(x),
+                    |y, random| if random.random() { y + error } else { y - error },
+                );
+                Ok((vee_or_line(epsilon, error)?, target.between(|a: &f64, b| a.midpoint(*b))))
+            }));
         assert!(report.bound < 200, "{report}");
     }
 }

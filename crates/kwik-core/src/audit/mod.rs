@@ -85,31 +85,31 @@ impl Audit {
 
     /// Sets the number of runs. The default is 200.
     #[must_use]
-    pub fn runs(self, runs: u64) -> Self {
+    pub fn with_runs(self, runs: u64) -> Self {
         Self { runs, ..self }
     }
 
     /// Ends a run once the learner has answered in this many rounds. The default is 200.
     #[must_use]
-    pub fn answers(self, answers: u64) -> Self {
+    pub fn with_answers(self, answers: u64) -> Self {
         Self { answers, ..self }
     }
 
     /// Ends a run after this many abstentions, even within the bound. The default is a million.
     #[must_use]
-    pub fn patience(self, patience: u64) -> Self {
+    pub fn with_patience(self, patience: u64) -> Self {
         Self { patience, ..self }
     }
 
     /// Sets the seed. The default is 0.
     #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Plays one strategy in every run.
     #[must_use]
-    pub fn adversary(self, adversary: Adversary) -> Self {
+    pub fn with_adversary(self, adversary: Adversary) -> Self {
         Self { adversaries: vec![adversary], ..self }
     }
 

@@ -34,7 +34,7 @@ fn audit_coin(audit: &Audit, flips: u64, bound: u64) -> Report {
 
 #[test]
 fn an_overconfident_coin_fails_at_its_true_rate() {
-    let report = audit_coin(&Audit::new(accuracy()).runs(2000).answers(1), 21, 21);
+    let report = audit_coin(&Audit::new(accuracy()).with_runs(2000).with_answers(1), 21, 21);
     assert_eq!(report.verdict, Verdict::Inaccurate);
     // 21 fair flips give at most 8 heads, or at most 8 tails, with probability 0.3833.
     assert!((report.failure_rate() - 0.3833).abs() < 0.03, "{report}");
@@ -50,13 +50,13 @@ fn one_abstention_past_the_bound_is_caught() {
 
 #[test]
 fn a_learner_that_never_answers_does_not_pass() {
-    let report = audit_coin(&Audit::new(accuracy()).patience(50), u64::MAX, u64::MAX);
+    let report = audit_coin(&Audit::new(accuracy()).with_patience(50), u64::MAX, u64::MAX);
     assert_eq!((report.verdict, report.most_unknown), (Verdict::Inconclusive, 50));
 }
 
 #[test]
 fn a_seed_fixes_the_report() {
-    let report = |seed| audit_coin(&Audit::new(accuracy()).seed(seed), 21, 21);
+    let report = |seed| audit_coin(&Audit::new(accuracy()).with_seed(seed), 21, 21);
     assert_eq!(report(1), report(1));
     assert_ne!(report(1), report(2));
 }
@@ -99,7 +99,7 @@ impl Learner for Tolerant {
 #[test]
 fn only_an_adversary_exposes_a_tolerance_on_the_span() {
     let verdict = |adversary| {
-        let audit = Audit::certain(epsilon(1e-9)).adversary(adversary).runs(20);
+        let audit = Audit::certain(epsilon(1e-9)).with_adversary(adversary).with_runs(20);
         let report = audit.run(|random| {
             let weights = direction(4, random);
             let input = |random: &mut Random| direction(4, random);

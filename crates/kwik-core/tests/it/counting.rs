@@ -73,7 +73,7 @@ fn dice_bounds_take_the_better_inequality() {
 
 #[test]
 fn coin_mean_and_dice_pass_the_audit() {
-    let audit = Audit::new(accuracy()).runs(1000).answers(1);
+    let audit = Audit::new(accuracy()).with_runs(1000).with_answers(1);
     let report = passed(audit.run(|_| {
         let target = Target::real(|_| (), |()| 0.5, |bias, random| random.random_bool(bias));
         Ok((Coin::new(accuracy()), target))
@@ -97,7 +97,7 @@ fn coin_mean_and_dice_pass_the_audit() {
 
 #[test]
 fn accurate_coins_do_not_make_an_accurate_row() {
-    let report = Audit::new(accuracy()).runs(50).answers(1).run(|_| {
+    let report = Audit::new(accuracy()).with_runs(50).with_answers(1).run(|_| {
         let target = Target::new(
             |_| (),
             |(), random| random.random_range(0..50),

@@ -77,7 +77,7 @@ fn extreme_accuracies_have_a_cap() {
 #[test]
 fn it_passes_the_audit() {
     let blank = EarlyCoin::new(accuracy()).unwrap();
-    passed(Audit::new(accuracy()).runs(1000).answers(1).run(|random| {
+    passed(Audit::new(accuracy()).with_runs(1000).with_answers(1).run(|random| {
         let bias = random.random();
         let target = Target::real(|_| (), move |()| bias, |bias, random| random.random_bool(bias));
         Ok((blank.clone(), target))

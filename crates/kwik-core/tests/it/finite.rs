@@ -24,7 +24,7 @@ fn groups(pair: (u32, u32)) -> Target<'static, u32, bool, bool> {
 
 #[test]
 fn the_troublemaker_costs_memorisation_every_group_and_enumeration_few() {
-    let audit = Audit::exact().runs(60).answers(600);
+    let audit = Audit::exact().with_runs(60).with_answers(600);
     let report = passed(audit.run(|_| Ok((Memorize::new(1 << PEOPLE)?, groups((1, 4))))));
     assert_eq!((report.most_unknown, report.bound), (64, 64));
     let mut targets = pairs().cycle();

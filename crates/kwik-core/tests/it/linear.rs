@@ -43,7 +43,7 @@ fn the_bound_allows_for_rounding() {
 
 #[test]
 fn well_conditioned_inputs_cost_d_and_d_plus_one_abstentions() {
-    let audit = Audit::certain(epsilon(1e-4)).adversary(Adversary::Random).runs(20);
+    let audit = Audit::certain(epsilon(1e-4)).with_adversary(Adversary::Random).with_runs(20);
     for d in [1, 2, 3, 8, 40] {
         let lines =
             audit.run(|random| Ok((linear(d, 1e-4, 0.0), target(dot, d, |_| 1.0, 0.0, random))));
@@ -61,7 +61,7 @@ fn no_linear_answer_is_off_on_nearly_collinear_inputs() {
     for (d, accuracy, label_error) in
         [(2, 1e-9, 0.0), (8, 1e-9, 1e-12), (8, 1e-11, 0.0), (20, 1e-9, 0.0), (3, 0.1, 0.005)]
     {
-        let report = passed(Audit::certain(epsilon(accuracy)).runs(40).run(|random| {
+        let report = passed(Audit::certain(epsilon(accuracy)).with_runs(40).run(|random| {
             Ok((linear(d, accuracy, label_error), target(dot, d, any_scale, label_error, random)))
         }));
         assert!(report.most_unknown > d as u64 && report.bound < u64::MAX, "{report}");
@@ -74,7 +74,7 @@ fn no_distance_is_off_on_nearly_collinear_inputs() {
     for (d, accuracy, label_error) in
         [(1, 1e-5, 0.0), (2, 1e-4, 1e-12), (6, 1e-2, 1e-7), (3, 1e-9, 0.0)]
     {
-        passed(Audit::certain(epsilon(accuracy)).runs(40).patience(500).run(|random| {
+        passed(Audit::certain(epsilon(accuracy)).with_runs(40).with_patience(500).run(|random| {
             let learner = Distance::new(d, 1.0, epsilon(accuracy), label_error)?;
             Ok((learner, target(distance, d, any_scale, label_error, random)))
         }));
@@ -83,7 +83,7 @@ fn no_distance_is_off_on_nearly_collinear_inputs() {
 
 #[test]
 fn distances_next_to_the_point_are_accurate_and_within_the_bound() {
-    let report = passed(Audit::certain(epsilon(1e-5)).runs(40).run(|random| {
+    let report = passed(Audit::certain(epsilon(1e-5)).with_runs(40).run(|random| {
         let point = direction(3, random);
         let centre = point.clone();
         let input = move |random: &mut Random| {
@@ -100,7 +100,7 @@ fn distances_next_to_the_point_are_accurate_and_within_the_bound() {
 fn scale_does_not_matter() {
     for (weight, size) in [(1e-25, 1e25), (1e25, 1e25), (1e-25, 1e-25)] {
         let accuracy = epsilon(1e-8 * weight * size);
-        passed(Audit::certain(accuracy).runs(12).run(|random| {
+        passed(Audit::certain(accuracy).with_runs(12).run(|random| {
             let hidden = direction(4, random);
             let input =
                 move |random: &mut Random| direction(4, random).iter().map(|x| x * size).collect();
@@ -155,15 +155,16 @@ fn an_epsilon_near_the_label_error_has_no_bound_and_one_below_it_is_refused() {
 
 #[test]
 fn rounded_distances_are_learnt_under_a_loose_radius() {
-    let report = passed(Audit::certain(epsilon(0.1)).runs(40).patience(60).run(|random| {
-        let point = direction(2, random);
-        let target = Target::real(
-            |random| vec![random.random_range(-9.0..9.0), random.random_range(-9.0..9.0)],
-            move |x: &Vec<f64>| distance(&point, x),
-            |y, random| y + 5e-4 * sign(random),
-        );
-        Ok((Distance::new(2, 1000.0, epsilon(0.1), 5e-4)?, target.convex()))
-    }));
+    let report =
+        passed(Audit::certain(epsilon(0.1)).with_runs(40).with_patience(60).run(|random| {
+            let point = direction(2, random);
+            let target = Target::real(
+                |random| vec![random.random_range(-9.0..9.0), random.random_range(-9.0..9.0)],
+                move |x: &Vec<f64>| distance(&point, x),
+                |y, random| y + 5e-4 * sign(random),
+            );
+            Ok((Distance::new(2, 1000.0, epsilon(0.1), 5e-4)?, target.convex()))
+        }));
     assert!(report.worst_error > 0.01, "the adversary got near the limit: {report}");
     let mut learner = Distance::new(2, 1000.0, epsilon(0.1), 5e-4).unwrap();
     for (x, label) in [([0.0, 0.0], 5.0), ([9.0, 0.0], 7.211), ([0.0, 9.0], 5.831)] {

@@ -11,7 +11,7 @@ fn the_steepest_targets_pass_the_audit() {
     for (d, label_error, bound) in [(1, 0.0, 16), (1, 0.125, 32), (2, 0.0625, 31 * 31)] {
         let point =
             move |random: &mut Random| (0..d).map(|_| random.random_range(-1.0..1.0)).collect();
-        let report = passed(Audit::certain(epsilon(0.25 + 1e-12)).runs(24).run(|random| {
+        let report = passed(Audit::certain(epsilon(0.25 + 1e-12)).with_runs(24).run(|random| {
             let tips: Vec<Vec<f64>> = (0..4).map(|_| point(random)).collect();
             let truth = move |x: &Vec<f64>| {
                 tips.iter().map(|tip| 2.0 * distance(tip, x)).fold(9.0, f64::min)

@@ -50,7 +50,7 @@ fn the_answer_is_the_ridge_regression() {
 #[test]
 fn noisy_regression_passes_the_audit() {
     for (d, noise) in [(1, 0.3), (2, 0.1), (5, 0.05), (3, 1e-20)] {
-        passed(Audit::new(accuracy()).runs(60).run(|random| {
+        passed(Audit::new(accuracy()).with_runs(60).run(|random| {
             Ok((NoisyLinear::new(class(d), accuracy(), noise)?, target(d, noise, 0.0, random)))
         }));
     }
@@ -61,7 +61,7 @@ fn a_nearly_linear_target_passes_the_audit() {
     for (noise, audit) in
         [(0.0, Audit::certain(accuracy().epsilon())), (0.02, Audit::new(accuracy()))]
     {
-        passed(audit.runs(80).run(|random| {
+        passed(audit.with_runs(80).run(|random| {
             let learner = MisspecifiedLinear::new(class(2), accuracy(), noise, 0.01)?;
             Ok((learner, target(2, noise, 0.01, random)))
         }));

@@ -26,9 +26,9 @@ use crate::{Bandwidth, ChoiceModel, Choices, Error, Model, check};
 ///
 /// | setting | default | range |
 /// |---|---|---|
-/// | [`prior`](Self::prior) | none | positive |
-/// | [`std_errors`](Self::std_errors) | [`StdErrors::Classical`] | |
-/// | [`fit_strength`](Self::fit_strength) | no | LESS only |
+/// | [`prior`](Self::with_prior) | none | positive |
+/// | [`std_errors`](Self::with_std_errors) | [`StdErrors::Classical`] | |
+/// | [`fit_strength`](Self::with_fitted_strength) | no | LESS only |
 ///
 /// The crate's front page has an example.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,13 +50,13 @@ impl Fitter {
     ///
     /// # Errors
     /// If it is not positive and finite.
-    pub fn prior(self, deviation: f64) -> Result<Self, Error> {
+    pub fn with_prior(self, deviation: f64) -> Result<Self, Error> {
         Ok(Self { prior: Some(check::positive("prior", deviation)?), ..self })
     }
 
     /// Chooses the kind of standard errors.
     #[must_use]
-    pub fn std_errors(self, std_errors: StdErrors) -> Self {
+    pub fn with_std_errors(self, std_errors: StdErrors) -> Self {
         Self { std_errors, ..self }
     }
 
@@ -65,7 +65,7 @@ impl Fitter {
     /// [`Bandwidth::Auto`] is still chosen at strength 1. If the choices do not determine the
     /// strength there, as at 0 without duplicates, the fit uses [`Bandwidth::Kde`].
     #[must_use]
-    pub fn fit_strength(self, fit_strength: bool) -> Self {
+    pub fn with_fitted_strength(self, fit_strength: bool) -> Self {
         Self { fit_strength, ..self }
     }
 

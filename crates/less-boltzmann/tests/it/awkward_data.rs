@@ -60,7 +60,7 @@ fn collinear_features_are_named() {
     // Collinear only once each situation's own level is set aside.
     let shifted = world.with_column(|row| world.features[[row, 1]] + world.situations[row] as f64);
     assert_eq!(error(&shifted), Error::Collinear { features: vec![1, 3] });
-    assert!(Fitter::new(AUTO).prior(1.0).unwrap().fit(&shifted.choices()).is_ok());
+    assert!(Fitter::new(AUTO).with_prior(1.0).unwrap().fit(&shifted.choices()).is_ok());
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn separation_is_named_and_a_prior_cures_it() {
         [(everywhere, vec![3]), (in_one_situation, vec![3]), (jointly, vec![1, 3])]
     {
         assert_eq!(error(&world), Error::Separated { features });
-        let cured = Fitter::new(AUTO).prior(1.0).unwrap().fit(&world.choices()).unwrap();
+        let cured = Fitter::new(AUTO).with_prior(1.0).unwrap().fit(&world.choices()).unwrap();
         assert!(cured.weights().iter().all(|weight| weight.abs() < 10.0));
     }
 }

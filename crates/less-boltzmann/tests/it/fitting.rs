@@ -28,8 +28,10 @@ fn clustered(situations: usize, model: Model, seed: u64) -> World {
 #[test]
 fn two_options_give_the_log_odds_and_its_textbook_error() {
     for kind in [StdErrors::Classical, StdErrors::Robust] {
-        let fit =
-            Fitter::new(Model::Boltzmann).std_errors(kind).fit(&two_options([10, 30])).unwrap();
+        let fit = Fitter::new(Model::Boltzmann)
+            .with_std_errors(kind)
+            .fit(&two_options([10, 30]))
+            .unwrap();
         assert_close(fit.weights(), &[3f64.ln()], 1e-12);
         assert_close(&fit.std_errors(), &[(1.0 / 10.0 + 1.0 / 30f64).sqrt()], 1e-7);
         assert_close(&[fit.log_likelihood()], &[10.0 * 0.25f64.ln() + 30.0 * 0.75f64.ln()], 1e-11);
@@ -57,11 +59,12 @@ fn the_fit_maximises_the_likelihood_as_defined_and_errors_follow_its_curvature()
 
 #[test]
 fn a_prior_pulls_the_weight_to_where_the_slopes_balance() {
-    let fit = Fitter::new(Model::Boltzmann).prior(2.0).unwrap().fit(&two_options([0, 30])).unwrap();
+    let fit =
+        Fitter::new(Model::Boltzmann).with_prior(2.0).unwrap().fit(&two_options([0, 30])).unwrap();
     let weight = fit.weights()[0];
     assert_close(&[30.0 / (1.0 + weight.exp())], &[weight / 4.0], 1e-10);
     assert_close(&[fit.log_likelihood()], &[-30.0 * (-weight).exp().ln_1p()], 1e-6);
-    assert!(Fitter::new(AUTO).prior(f64::NAN).is_err());
+    assert!(Fitter::new(AUTO).with_prior(f64::NAN).is_err());
 }
 
 #[test]
@@ -75,7 +78,7 @@ fn errors_by_person_see_through_repeated_answers() {
     let choices = repeated.choices().with_persons(&persons).unwrap();
 
     let errors = |kind, choices: &Choices| {
-        Fitter::new(Model::Boltzmann).std_errors(kind).fit(choices).unwrap().std_errors()
+        Fitter::new(Model::Boltzmann).with_std_errors(kind).fit(choices).unwrap().std_errors()
     };
     let honest = errors(StdErrors::Robust, &once.choices());
     assert_close(&errors(StdErrors::Robust, &choices), &(&honest / 2.0), 1e-7);
@@ -84,7 +87,7 @@ fn errors_by_person_see_through_repeated_answers() {
         &(&honest * (300.0 / 299f64).sqrt()),
         1e-7,
     );
-    let error = Fitter::new(AUTO).std_errors(StdErrors::ByPerson).fit(&once.choices());
+    let error = Fitter::new(AUTO).with_std_errors(StdErrors::ByPerson).fit(&once.choices());
     assert!(matches!(error, Err(Error::TooFew { what: "persons", .. })));
 }
 
@@ -93,8 +96,11 @@ fn the_fitted_strength_tells_which_model_made_the_choices() {
     for (truth, strength) in [(Model::Boltzmann, 0.0), (less(0.5), 1.0)] {
         let choices = clustered(3000, truth, 3).choices();
         for kind in [StdErrors::Classical, StdErrors::Robust] {
-            let fit =
-                Fitter::new(less(0.5)).fit_strength(true).std_errors(kind).fit(&choices).unwrap();
+            let fit = Fitter::new(less(0.5))
+                .with_fitted_strength(true)
+                .with_std_errors(kind)
+                .fit(&choices)
+                .unwrap();
             let found = fit.strength().unwrap();
             assert!((0.02..0.06).contains(&found.std_error), "{found:?}");
             assert_close(&[found.value], &[strength], 3.0 * found.std_error);
@@ -114,7 +120,7 @@ fn the_strength_is_undetermined_without_differences_in_crowding() {
         4,
     );
     for model in [Model::Boltzmann, less(0.0), less(1.0), AUTO] {
-        let result = Fitter::new(model).fit_strength(true).fit(&pairs.choices());
+        let result = Fitter::new(model).with_fitted_strength(true).fit(&pairs.choices());
         assert_eq!(result, Err(Error::StrengthUndetermined));
     }
     assert_eq!(pairs.fit(AUTO).model().bandwidth(), Some(0.0));

@@ -10,7 +10,7 @@ fn both() -> (Fit, Posterior) {
     let choices = World::ragged(50, &[1.0, -1.0], less(1.0), 1).choices();
     let hypotheses =
         Hypotheses::new(normal(3, 2, 2)).unwrap().with_priors(&[0.1, 0.2, 0.3]).unwrap();
-    let fit = Fitter::new(less(1.0)).fit_strength(true).fit(&choices).unwrap();
+    let fit = Fitter::new(less(1.0)).with_fitted_strength(true).fit(&choices).unwrap();
     (fit, Posterior::infer(hypotheses, AUTO, &choices, 0.05).unwrap())
 }
 

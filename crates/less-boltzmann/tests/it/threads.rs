@@ -14,7 +14,7 @@ fn results_are_the_same_at_any_thread_count() {
     let run = |threads| {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let fit =
-                Fitter::new(AUTO).std_errors(StdErrors::Robust).fit(&world.choices()).unwrap();
+                Fitter::new(AUTO).with_std_errors(StdErrors::Robust).fit(&world.choices()).unwrap();
             let hypotheses = Hypotheses::new(normal(40, 3, 2)).unwrap();
             let mut posterior = Posterior::infer(hypotheses, AUTO, &small.choices(), 1e-9).unwrap();
             let predictions = posterior.predict(&small.options()).unwrap();

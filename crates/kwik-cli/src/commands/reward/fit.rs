@@ -60,7 +60,7 @@ pub(super) fn execute(args: &Args, global: &Global) -> anyhow::Result<()> {
 
     let (start, spinner) = (Instant::now(), spinner("fitting"));
     let fit = fitter
-        .fit_strength(args.fit_strength)
+        .with_fitted_strength(args.fit_strength)
         .fit(&choices)
         .map_err(|error| explain(error, &names))?;
     let seconds = start.elapsed().as_secs_f64();

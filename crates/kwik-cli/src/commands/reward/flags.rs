@@ -97,9 +97,9 @@ impl FitFlags {
     }
 
     pub(super) fn fitter(&self, model: Model, data: &DataFlags) -> anyhow::Result<Fitter> {
-        let fitter = Fitter::new(model).std_errors(self.std_errors(data));
+        let fitter = Fitter::new(model).with_std_errors(self.std_errors(data));
         Ok(match self.prior {
-            Some(deviation) => fitter.prior(deviation)?,
+            Some(deviation) => fitter.with_prior(deviation)?,
             None => fitter,
         })
     }

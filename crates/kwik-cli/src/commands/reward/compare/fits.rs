@@ -37,7 +37,7 @@ impl Fits {
             Ok(held_out) => Ok((held_out, Ranged::new(held_out.gain, args.delta)?)),
             Err(error) => Err(reason(&error, names)),
         };
-        let free = fit(&less.fit_strength(true)).ok();
+        let free = fit(&less.with_fitted_strength(true)).ok();
         let strength = free.and_then(|free| free.strength.zip(free.fit.model().bandwidth()));
         Ok(Self { less: fitted, boltzmann, held_out, strength })
     }
