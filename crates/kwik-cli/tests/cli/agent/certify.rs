@@ -33,7 +33,7 @@ fn logs_merge_in_any_order() {
     let s = with_logs();
     let mut all = [rows(&s, "a.csv"), rows(&s, "b.csv")].concat();
     all.sort_by(|a, b| b.cmp(a));
-    s.write("sorted.csv", &format!("{HEADER}{}", all.concat()));
+    s.write("sorted.csv", format!("{HEADER}{}", all.concat()));
     let merged = s.json(&format!("certify a.csv b.csv {RIVER}"));
     assert_eq!(merged, s.json(&format!("certify sorted.csv {RIVER}")));
     assert_eq!(
@@ -49,10 +49,10 @@ fn logs_merge_in_any_order() {
 fn transitions_are_never_counted_twice() {
     let s = with_logs();
     let (mut a, b) = (rows(&s, "a.csv"), rows(&s, "b.csv"));
-    s.write("all.csv", &format!("{HEADER}{}{}", a.concat(), b.concat()));
+    s.write("all.csv", format!("{HEADER}{}{}", a.concat(), b.concat()));
     s.ok("run riverswim --epsilon 1 --steps 700 --log same-seed.csv");
     a.sort();
-    s.write("sorted.csv", &format!("{HEADER}{}", a.concat()));
+    s.write("sorted.csv", format!("{HEADER}{}", a.concat()));
     for logs in ["a.csv a.csv", "a.csv b.csv sorted.csv", "b.csv all.csv", "a.csv same-seed.csv"] {
         assert_contains(&s.fails(&format!("certify {logs} {RIVER}")), "counted twice");
     }
@@ -83,7 +83,7 @@ fn runs_that_share_a_seed_but_not_their_settings_share_no_luck() {
 #[test]
 fn what_was_never_tried_stays_unknown() {
     let s = Scratch::new();
-    s.write("log.csv", &format!("{HEADER}{}", "home,wait,0.5,home,no\n".repeat(5000)));
+    s.write("log.csv", format!("{HEADER}{}", "home,wait,0.5,home,no\n".repeat(5000)));
     let line = "certify log.csv --states 3 --actions wait,go --reward-range 0,1 --gamma 0.5";
     let certificate = s.json(line);
     assert!(
@@ -104,7 +104,7 @@ fn a_file_gives_each_state_its_own_actions() {
     s.write("pairs.csv", "state,action\nhall,enter\nroom,leave\nroom,stay\n");
     s.write(
         "log.csv",
-        &format!("{HEADER}hall,enter,-1,room,0\nroom,leave,4,street,1\nroom,stay,0,room,\n"),
+        format!("{HEADER}hall,enter,-1,room,0\nroom,leave,4,street,1\nroom,stay,0,room,\n"),
     );
     let exact = s.json("certify log.csv --actions pairs.csv --reward-range -1,4 --start hall --gamma 0.5 --deterministic --policy p.csv");
     assert_brackets(&exact, 1.0);
@@ -121,7 +121,7 @@ fn a_row_that_contradicts_the_declaration_is_named() {
         ("a,x,0,c,0", "", "--states"),
         ("a,x,0,b,0", "--deterministic", "second outcome"),
     ] {
-        s.write("log.csv", &format!("{HEADER}a,x,0,a,0\nb,x,0,b,0\n{row}\n"));
+        s.write("log.csv", format!("{HEADER}a,x,0,a,0\nb,x,0,b,0\n{row}\n"));
         let error = s
             .fails(&format!("certify log.csv --states 2 --actions x,y --reward-range 0,1 {flags}"));
         assert_contains(&error, cause);

@@ -9,7 +9,7 @@ const AGENTS: [(&str, &str); 3] =
 #[test]
 fn a_resumed_run_equals_an_unbroken_one() {
     let s = Scratch::new();
-    s.write("table.csv", &s.ok("export sixarms"));
+    s.write("table.csv", s.ok("export sixarms"));
     for task in ["grid:6", "table.csv"] {
         for (_, flags) in AGENTS {
             let unbroken =
@@ -44,7 +44,7 @@ fn saved_runs_of_format_1_open_and_go_on() {
 #[test]
 fn another_task_or_setting_is_refused_by_name() {
     let s = Scratch::new();
-    s.write("table.csv", &s.ok("export chain"));
+    s.write("table.csv", s.ok("export chain"));
     s.ok("run table.csv --steps 100 --save run.json");
     assert_contains(&s.fails("run riverswim --resume run.json"), "riverswim");
     for flags in [
@@ -60,7 +60,7 @@ fn another_task_or_setting_is_refused_by_name() {
     }
     assert_contains(&s.fails("run table.csv --resume run.json --reward-range 0,99"), "reward");
     s.ok("run table.csv --resume run.json --gamma 0.95 --seed 0 --agent interval");
-    s.write("table.csv", &s.read("table.csv").replace("0.8", "0.7").replace("0.2", "0.3"));
+    s.write("table.csv", s.read("table.csv").replace("0.8", "0.7").replace("0.2", "0.3"));
     assert_contains(&s.fails("run table.csv --resume run.json"), "table.csv");
 }
 

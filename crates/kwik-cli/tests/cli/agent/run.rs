@@ -110,7 +110,7 @@ fn outputs_are_checked_before_the_work() {
 fn labels_stay_text_in_the_report_the_policy_and_the_log() {
     let s = Scratch::new();
     let rows = "<script>,=1+1,=2,1,1\n=2,go,<script>,0.5,0\n=2,go,=2,0.5,0\n";
-    s.write("table.csv", &format!("state,action,next_state,probability,reward\n{rows}"));
+    s.write("table.csv", format!("state,action,next_state,probability,reward\n{rows}"));
     let run = s.json("run table.csv --steps 300 --report r.html --policy p.csv --log l.csv");
     assert!(!s.read("r.html").contains("<script"));
     assert_contains(&s.read("r.html"), "&lt;script&gt;");

@@ -4,7 +4,7 @@ use super::*;
 fn choices(features: &str, cells: impl Fn(usize, usize) -> String) -> Scratch {
     let scratch = Scratch::new();
     let row = |row: usize| {
-        let chosen = usize::from(row % 2 == usize::from(row / 2 % 3 == 0));
+        let chosen = usize::from(row % 2 == usize::from((row / 2).is_multiple_of(3)));
         format!("s{},o{},{chosen},{}\n", row / 2, row % 2, cells(row, chosen))
     };
     let rows: String = (0..12).map(row).collect();
