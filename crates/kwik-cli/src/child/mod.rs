@@ -209,5 +209,6 @@ impl Drop for LineChild {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;

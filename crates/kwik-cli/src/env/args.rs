@@ -32,7 +32,7 @@ pub(crate) struct EnvArgs {
 impl EnvArgs {
     pub(crate) fn load(&self, global: &Global) -> anyhow::Result<Source> {
         match self.task.load(global)? {
-            Loaded::Known(known) => Source::simulated(known, self.reward_range),
+            Loaded::Known(known) => Source::simulated(*known, self.reward_range),
             Loaded::Program(program) => Source::live(program, self.reward_range),
         }
     }
@@ -52,7 +52,7 @@ pub(crate) struct TableArgs {
 impl TableArgs {
     pub(crate) fn load(&self, global: &Global) -> anyhow::Result<Known> {
         let known = match self.task.load(global)? {
-            Loaded::Known(known) => known,
+            Loaded::Known(known) => *known,
             Loaded::Program(program) => program.into_table(self.start.is_none(), global)?,
         };
         match &self.start {
@@ -81,7 +81,7 @@ struct TaskArgs {
 }
 
 enum Loaded {
-    Known(Known),
+    Known(Box<Known>),
     Program(Box<Program>),
 }
 
@@ -94,7 +94,7 @@ impl TaskArgs {
             }
             Some(("gym", id)) => Kind::Gym { id: id.into(), python: self.python() },
             Some(("exec", command)) => Kind::Exec { command: command.into() },
-            _ => return self.load_known(&text, global).map(Loaded::Known),
+            _ => return self.load_known(&text, global).map(Box::new).map(Loaded::Known),
         };
         let timeout = Some(self.env_timeout).filter(|timeout| !timeout.is_zero());
         let launcher = Launcher { kind, args: self.arguments()?, timeout };

@@ -24,7 +24,12 @@ pub(super) struct Feed {
     /// Until the second thread takes it.
     source: Option<Source>,
     delimiter: u8,
-    channels: Option<(Receiver<Batch>, Sender<(Batch, Numeric)>)>,
+    channels: Option<Channels>,
+}
+
+struct Channels {
+    ready: Receiver<Batch>,
+    used: Sender<(Batch, Numeric)>,
 }
 
 impl Feed {
@@ -37,13 +42,14 @@ impl Feed {
 
     /// Replaces a batch that has been used up by the next.
     pub(super) fn advance(&mut self, batch: &mut Batch, numeric: Numeric) -> anyhow::Result<()> {
-        let may_hurry = |source: &mut Source| !source.is_live() && rayon::current_num_threads() > 1;
+        let may_hurry =
+            |source: &mut Source| source.can_read_ahead() && rayon::current_num_threads() > 1;
         if let Some(source) = self.source.take_if(may_hurry) {
             self.read_ahead(source)?;
         }
         if let Some(source) = &mut self.source {
             batch.refill(source, self.delimiter);
-        } else if let Some((ready, used)) = &self.channels {
+        } else if let Some(Channels { ready, used }) = &self.channels {
             // The thread has gone once it has sent the last batch.
             _ = used.send((std::mem::replace(batch, ready.recv()?), numeric));
         }
@@ -73,7 +79,7 @@ impl Feed {
             }
         };
         std::thread::Builder::new().spawn(work).context("cannot start a thread to read ahead")?;
-        self.channels = Some((ready, used));
+        self.channels = Some(Channels { ready, used });
         Ok(())
     }
 }

@@ -70,8 +70,8 @@ impl Source {
         &self.name
     }
 
-    pub(super) fn is_live(&self) -> bool {
-        self.is_live
+    pub(super) fn can_read_ahead(&self) -> bool {
+        !self.is_live && !self.ended
     }
 
     pub(super) fn place(&self) -> Place {

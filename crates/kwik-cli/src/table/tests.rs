@@ -271,3 +271,26 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_file_of_many_batches_reads_the_same_on_one_thread_and_two() {
+    const ROWS: u32 = 200_000;
+    let label =
+        |row: u32| if row.is_multiple_of(1000) { "é\r\n;".into() } else { row.to_string() };
+    let line = |row| match label(row) {
+        label if label.contains(';') => format!("\"{label}\"; {row},5\r\n"),
+        label => format!("{label};-{row},25\r\n"),
+    };
+    let reward = |row: u32| {
+        if row.is_multiple_of(1000) { 0.5 + f64::from(row) } else { -0.25 - f64::from(row) }
+    };
+    let text = format!("next_state;reward\r\n{}", (0..ROWS).map(line).collect::<String>());
+    let expected: Parsed = (0..ROWS).map(|row| (label(row), reward(row), false)).collect();
+    for threads in [1, 2] {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            assert!(parse(source(&text), None).unwrap() == expected);
+            check_error(format!("{text}a;2.5\n"), "line 200202, column `reward`");
+            check_error(format!("{text}\"a;2\n"), "line 200202: a quote opens");
+        });
+    }
+}
