@@ -114,7 +114,7 @@ mod tests {
     #[test]
     fn numbers_are_short_and_keep_their_whole_part() {
         for (value, text) in [
-            (8027.107_3, "8027.11"),
+            (8_027.107_3, "8027.11"),
             (-0.0, "0"),
             (0.5, "0.5"),
             (2_981_234.56, "2981235"),
@@ -135,7 +135,7 @@ mod tests {
         assert_eq!([lower(0.999_999_9), upper(0.999_999_9)], ["0.999999", "1"]);
         assert_eq!([lower(-1.000_000_1), upper(-1.000_000_1)], ["-1.00001", "-1"]);
         assert_eq!([lower(0.25), upper(0.25)], ["0.25", "0.25"]);
-        let (low, high) = bounds(8027.107_01, 8027.107_33);
+        let (low, high) = bounds(8_027.107_01, 8_027.107_33);
         assert_eq!([low, high], ["8027.10701", "8027.10733"]);
     }
 

@@ -64,10 +64,10 @@ impl Likelihood<'_> {
         let size = parameters.len();
         // Each part keeps a matrix of its own, so there are fewer when it is large.
         let parts = self.options.parts(((1 << 22) / (size * size)).clamp(4, 64));
-        let sum_part = |situations| {
-            let mut pass = Pass::new(self, parameters);
-            dispatch!(level, simd => pass.run(simd, situations, every));
-            (pass.value, pass.gradient, pass.information)
+        let sum_part = |situations| match size.div_ceil(QUAD) {
+            1 => Pass::<1>::new(self, parameters).sum(level, situations, every),
+            2 => Pass::<2>::new(self, parameters).sum(level, situations, every),
+            _ => Pass::<0>::new(self, parameters).sum(level, situations, every),
         };
         let sums: Vec<_> = parts.into_par_iter().with_max_len(1).map(sum_part).collect();
         let width = size.next_multiple_of(QUAD);
@@ -84,7 +84,9 @@ impl Likelihood<'_> {
 }
 
 /// The sums over one part of the data, and the buffers of its current batch.
-struct Pass<'a> {
+///
+/// `QUADS` is the length of a row, which unrolls the loops, or 0 for any length.
+struct Pass<'a, const QUADS: usize> {
     of: &'a Likelihood<'a>,
     parameters: Vec<[f64; QUAD]>,
     value: f64,
@@ -99,7 +101,7 @@ struct Pass<'a> {
     filled: usize,
 }
 
-impl<'a> Pass<'a> {
+impl<'a, const QUADS: usize> Pass<'a, QUADS> {
     fn new(of: &'a Likelihood, values: &[f64]) -> Self {
         let quads = values.len().div_ceil(QUAD);
         let zeros = |len| vec![[0.0; QUAD]; len];
@@ -118,6 +120,22 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// The value, the gradient and the information.
+    fn sum(
+        mut self,
+        level: Level,
+        situations: Range<usize>,
+        every: usize,
+    ) -> (f64, Vec<[f64; QUAD]>, Vec<[f64; QUAD]>) {
+        dispatch!(level, simd => self.run(simd, situations, every));
+        (self.value, self.gradient, self.information)
+    }
+
+    #[inline(always)]
+    fn quads(&self) -> usize {
+        if QUADS > 0 { QUADS } else { self.parameters.len() }
+    }
+
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, situations: Range<usize>, every: usize) {
         for situation in situations.clone().step_by(every) {
@@ -134,7 +152,7 @@ impl<'a> Pass<'a> {
 
     #[inline(always)]
     fn gather<S: Simd>(&mut self, simd: S, span: Range<usize>, reference: usize) {
-        let (quads, end) = (self.parameters.len(), self.filled + span.len());
+        let (quads, end) = (self.quads(), self.filled + span.len());
         if self.scores.len() < end + LANES {
             self.scores.resize(end + LANES, 0.0);
             self.rows.resize((end + LANES) * quads, [0.0; QUAD]);
@@ -143,11 +161,11 @@ impl<'a> Pass<'a> {
         let (width, values) = (features.width(), features.slice(span.clone()));
         let rows = &mut self.rows[self.filled * quads..end * quads];
         let (whole, rest) = features.row(reference).as_chunks::<QUAD>();
-        for (quad, base) in whole.iter().enumerate() {
-            let base = f64x4::load_array_ref(simd, base);
-            for row in 0..span.len() {
-                let value = f64x4::from_slice(simd, &values[row * width + quad * QUAD..][..QUAD]);
-                (value - base).store_array(&mut rows[row * quads + quad]);
+        for (row, out) in rows.chunks_exact_mut(quads).enumerate() {
+            let values = &values[row * width..][..whole.len() * QUAD];
+            for ((out, values), base) in out.iter_mut().zip(values.as_chunks().0).zip(whole) {
+                (f64x4::load_array_ref(simd, values) - f64x4::load_array_ref(simd, base))
+                    .store_array(out);
             }
         }
         for (lane, base) in rest.iter().enumerate() {
@@ -167,13 +185,14 @@ impl<'a> Pass<'a> {
     /// Scores the gathered situation, and adds what its chosen rows contribute.
     #[inline(always)]
     fn score<S: Simd>(&mut self, simd: S, span: Range<usize>, reference: usize) {
-        let quads = self.parameters.len();
+        let quads = self.quads();
         let scores = &mut self.scores[self.filled..][..span.len()];
         let rows = &self.rows[self.filled * quads..][..span.len() * quads];
         let mut top = f64::NEG_INFINITY;
-        for (row, score) in scores.iter_mut().enumerate() {
+        let parameters = &self.parameters[..quads];
+        for (row, (score, values)) in scores.iter_mut().zip(rows.chunks_exact(quads)).enumerate() {
             let mut reward = f64x4::splat(simd, 0.0);
-            for (values, weights) in rows[row * quads..][..quads].iter().zip(&self.parameters) {
+            for (values, weights) in values.iter().zip(parameters) {
                 reward = f64x4::load_array_ref(simd, values)
                     .mul_add(f64x4::load_array_ref(simd, weights), reward);
             }
@@ -205,7 +224,7 @@ impl<'a> Pass<'a> {
 
     #[inline(always)]
     fn finish_batch<S: Simd>(&mut self, simd: S) {
-        let quads = self.parameters.len();
+        let quads = self.quads();
         exp2_in_place(simd, &mut self.scores[..self.filled.next_multiple_of(LANES)]);
         let mut start = 0;
         for (len, choices) in self.batch.drain(..) {
@@ -214,16 +233,15 @@ impl<'a> Pass<'a> {
             let total: f64 = powers.iter().sum();
             let share = total.recip();
             self.value -= choices * total.ln();
-            for (quad, gradient) in self.gradient.iter_mut().enumerate() {
+            for (quad, gradient) in self.gradient[..quads].iter_mut().enumerate() {
                 let mut mean = f64x4::splat(simd, 0.0);
-                for (row, &power) in powers.iter().enumerate() {
-                    mean =
-                        f64x4::load_array_ref(simd, &rows[row * quads + quad]).mul_add(power, mean);
+                for (row, &power) in rows.chunks_exact(quads).zip(&*powers) {
+                    mean = f64x4::load_array_ref(simd, &row[quad]).mul_add(power, mean);
                 }
                 mean *= share;
                 mean.mul_add(-choices, f64x4::load_array_ref(simd, gradient)).store_array(gradient);
-                for row in 0..len {
-                    let values = &mut rows[row * quads + quad];
+                for row in rows.chunks_exact_mut(quads) {
+                    let values = &mut row[quad];
                     (f64x4::load_array_ref(simd, values) - mean).store_array(values);
                 }
             }
