@@ -57,7 +57,7 @@ impl Header {
             }
             if first.width() == self.names.len() + 1 && !self.names[0].is_empty() {
                 let counting = (first.cell(0) == "1").then_some(RowNames::Counting);
-                self.row_names = first.starts_quoted.then_some(RowNames::Quoted).or(counting);
+                self.row_names = first.starts_quoted().then_some(RowNames::Quoted).or(counting);
             }
             break;
         }
@@ -122,7 +122,7 @@ impl Header {
     pub(super) fn is_filler(&self, record: &Record) -> bool {
         let first = record.cell(0);
         // In a table of one column, pandas writes a missing value as "".
-        let is_missing_value = record.starts_quoted && self.names.len() == 1;
+        let is_missing_value = record.starts_quoted() && self.names.len() == 1;
         (first.is_empty() && record.width() == 0 && !is_missing_value)
             || (first.starts_with("# ") && record.width() == 1)
             || (first == self.names[0] && self.is_repeated_by(record))

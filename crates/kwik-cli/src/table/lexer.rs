@@ -1,16 +1,16 @@
-//! Splitting bytes into the cells of one record.
+//! Splitting bytes into records and cells.
 //!
 //! This is RFC 4180 with any line end and with padding round cells. Unlike the `csv` crate it
 //! refuses a quote that never closes, which would silently swallow the rows after it.
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr3, memrchr2};
 
-use super::records::{Head, Records};
+use super::records::Records;
 
 /// Bytes searched for delimiters at once.
-const STRETCH: usize = u32::BITS as usize;
+const STRETCH: usize = u64::BITS as usize;
 
-/// What a record took up, with its line end.
+/// What records took up, with their line ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Extent {
     pub(super) bytes: usize,
@@ -33,7 +33,6 @@ pub(super) enum Fault {
 ///
 /// A record ends at the first CR or LF outside quotes. The LF of a CRLF is left to the caller,
 /// since waiting to see whether one follows would stall a pipe.
-#[inline(always)]
 pub(super) fn split(
     bytes: &[u8],
     (delimiter, line, ended): (u8, u64, bool),
@@ -41,18 +40,10 @@ pub(super) fn split(
 ) -> Result<Extent, Fault> {
     let (first_byte, first_bound) = (records.text.len(), records.bounds.len());
     records.bounds.push(first_byte as u32);
-    let (extent, starts_quoted) = match memchr3(b'\n', b'\r', b'"', bytes) {
-        Some(end) if bytes[end] != b'"' && delimiter != b' ' && end + STRETCH < bytes.len() => {
-            (split_plain(bytes, end + 1, delimiter, records), false)
-        }
-        _ => (
-            split_any(bytes, delimiter, ended, records),
-            bytes.iter().find(|&&byte| byte != b' ') == Some(&b'"'),
-        ),
-    };
+    let extent = split_cells(bytes, delimiter, ended, records);
     if extent.is_ok() {
-        let cells = (records.bounds.len() - first_bound - 1) as u32;
-        records.heads.push(Head { first_bound: first_bound as u32, cells, line, starts_quoted });
+        let starts_quoted = bytes.iter().find(|&&byte| byte != b' ') == Some(&b'"');
+        records.close(first_bound, line, starts_quoted);
     } else {
         records.text.truncate(first_byte);
         records.bounds.truncate(first_bound);
@@ -60,40 +51,58 @@ pub(super) fn split(
     extent
 }
 
-/// Splits the first `length` bytes, a whole line with no quotes. [`STRETCH`] more follow them.
-#[inline]
-fn split_plain(
-    bytes: &[u8],
-    length: usize,
-    delimiter: u8,
-    records: &mut Records,
-) -> Result<Extent, Fault> {
-    let first = records.text.len();
-    records.text.push_str(text(&bytes[..length])?);
-    // Cells are too short for a search each, and their lengths are hard to predict.
-    for (at, stretch) in (0..length).step_by(STRETCH).zip(bytes.as_chunks().0) {
-        let mut found =
-            delimiters(stretch, delimiter) & u32::MAX >> (at + STRETCH).saturating_sub(length);
+/// Adds the whole lines at the start of `bytes` that have no quotes, as [`split`] would one by one.
+///
+/// Cells and lines are too short for a search, a UTF-8 check and a copy each.
+pub(super) fn split_plain(bytes: &[u8], delimiter: u8, line: u64, records: &mut Records) -> Extent {
+    let plain = if delimiter == b' ' { "" } else { plain_lines(bytes) };
+    let (bytes, first) = (plain.as_bytes(), records.text.len());
+    let (mut first_bound, mut lines) = (records.bounds.len(), 0);
+    records.text.push_str(plain);
+    records.bounds.push(first as u32);
+    for (index, stretch) in bytes.chunks(STRETCH).enumerate() {
+        let mut found = cell_ends(stretch, delimiter);
         while found != 0 {
-            records.bounds.push((first + at) as u32 + found.trailing_zeros() + 1);
+            let at = index * STRETCH + found.trailing_zeros() as usize;
+            let next = (first + at + 1) as u32;
             found &= found - 1;
+            if bytes[at] == delimiter {
+                records.bounds.push(next);
+            } else if bytes[..=at].ends_with(b"\r\n") {
+                records.bounds[first_bound] = next;
+            } else {
+                records.bounds.push(next);
+                records.close(first_bound, line + lines, false);
+                (first_bound, lines) = (records.bounds.len(), lines + 1);
+                records.bounds.push(next);
+            }
         }
     }
-    records.bounds.push((first + length) as u32);
-    Ok(Extent { bytes: length, lines: 1 })
+    records.bounds.pop();
+    Extent { bytes: bytes.len(), lines }
 }
 
-/// One bit for each byte.
+/// The whole lines before the first quote or the first byte that is not UTF-8.
+fn plain_lines(bytes: &[u8]) -> &str {
+    let unquoted = &bytes[..memchr(b'"', bytes).unwrap_or(bytes.len())];
+    let lines = &bytes[..memrchr2(b'\n', b'\r', unquoted).map_or(0, |last| last + 1)];
+    str::from_utf8(lines).unwrap_or_else(|error| plain_lines(&lines[..error.valid_up_to()]))
+}
+
+/// One bit for each of up to [`STRETCH`] bytes.
 #[inline]
-fn delimiters(bytes: &[u8; STRETCH], delimiter: u8) -> u32 {
+fn cell_ends(bytes: &[u8], delimiter: u8) -> u64 {
     // Multiplying by this moves the lowest bit of each byte into the highest byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
-    let flags = bytes.map(|byte| u8::from(byte == delimiter));
+    let mut flags = [0; STRETCH];
+    for (flag, &byte) in flags.iter_mut().zip(bytes) {
+        *flag = u8::from((byte == delimiter) | (byte == b'\n') | (byte == b'\r'));
+    }
     let eights = flags.as_chunks().0.iter().map(|&eight| u64::from_le_bytes(eight));
-    eights.rev().fold(0, |found, eight| found << 8 | (eight.wrapping_mul(GATHER) >> 56) as u32)
+    eights.rev().fold(0, |found, eight| found << 8 | eight.wrapping_mul(GATHER) >> 56)
 }
 
-fn split_any(
+fn split_cells(
     bytes: &[u8],
     delimiter: u8,
     ended: bool,
@@ -167,13 +176,24 @@ mod tests {
         #![proptest_config(crate::seeded(500))]
 
         #[test]
-        fn a_line_without_quotes_splits_at_every_delimiter(line in "[,,a1 é\u{2c2c}-]{0,200}") {
-            let mut records = Records::default();
-            // With nothing after it, it takes the general path.
-            for bytes in [format!("{line}\n{}", ",".repeat(STRETCH)), line.clone()] {
-                split(bytes.as_bytes(), (b',', 1, true), &mut records).unwrap();
-                let cells = records.get(records.len() - 1).cells();
-                prop_assert!(cells.eq(line.split(',').map(str::trim)));
+        fn lines_without_quotes_split_at_every_delimiter_and_line_end(
+            lines in prop::collection::vec(
+                ("[,,a1 é\u{2c2c}-]{1,100}", prop::sample::select(vec!["\n", "\r", "\r\n"])),
+                0..6,
+            ),
+            rest in prop::sample::select(vec![&b""[..], b"half,a", b"a,\"b\"\nc\n", b"a,\xff\nc\n"]),
+        ) {
+            let text: String = lines.iter().flat_map(|(line, end)| [line, *end]).collect();
+            let (mut together, mut singly) = (Records::default(), Records::default());
+            let extent = split_plain(&[text.as_bytes(), rest].concat(), b',', 0, &mut together);
+            prop_assert_eq!(extent, Extent { bytes: text.len(), lines: lines.len() as u64 });
+            prop_assert_eq!(together.len(), lines.len());
+            for (index, (line, _)) in lines.iter().enumerate() {
+                split(line.as_bytes(), (b',', index as u64, true), &mut singly).unwrap();
+                for record in [together.get(index), singly.get(index)] {
+                    prop_assert_eq!(record.line(), index as u64);
+                    prop_assert!(record.cells().eq(line.split(',').map(str::trim)));
+                }
             }
         }
     }

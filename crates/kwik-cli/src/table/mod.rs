@@ -107,8 +107,14 @@ impl Table {
     }
 
     /// The next row with data in it. Empty rows, comments and repeats of the header are skipped.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_row(&mut self) -> anyhow::Result<Option<Row<'_>>> {
+        // A row is made in the caller, since returning one through memory stalls every read of it.
+        Ok(self.advance()?.then(|| Row::new(self)))
+    }
+
+    /// Returns whether there is another row.
+    fn advance(&mut self) -> anyhow::Result<bool> {
         while self.unread < self.batch.records.len() || self.next_batch()? {
             let record = self.batch.records.get(self.unread);
             self.unread += 1;
@@ -123,9 +129,9 @@ impl Table {
                 return Err(self.line_error(format_args!("the file is over {}", limits::ROWS)));
             }
             self.header.check(&record, self.rows).map_err(|fault| self.line_error(fault))?;
-            return Ok(Some(Row::new(self)));
+            return Ok(true);
         }
-        Ok(None)
+        Ok(false)
     }
 
     /// Returns whether there are more records.
@@ -143,7 +149,7 @@ impl Table {
     }
 
     /// The record last read.
-    #[inline]
+    #[inline(always)]
     fn record(&self) -> Record<'_> {
         self.batch.records.get(self.unread - 1)
     }
@@ -156,7 +162,7 @@ impl Table {
     }
 
     fn line_error(&self, message: impl Display) -> anyhow::Error {
-        anyhow!("{}, line {}: {message}", self.file(), self.record().line)
+        anyhow!("{}, line {}: {message}", self.file(), self.record().line())
     }
 
     /// "column `reward`", or "column 3" if it has no name.

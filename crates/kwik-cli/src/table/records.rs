@@ -8,17 +8,17 @@ pub(super) struct Records {
     pub(super) text: String,
     /// For each record, where each of its cells starts, and then where another would.
     pub(super) bounds: Vec<u32>,
-    pub(super) heads: Vec<Head>,
+    heads: Vec<Head>,
     /// Empty, or beside `bounds` the numbers parsed ahead of need, with NaN for the rest.
     numbers: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Head {
-    pub(super) first_bound: u32,
-    pub(super) cells: u32,
-    pub(super) line: u64,
-    pub(super) starts_quoted: bool,
+struct Head {
+    first_bound: u32,
+    cells: u32,
+    line: u64,
+    starts_quoted: bool,
 }
 
 impl Records {
@@ -33,16 +33,22 @@ impl Records {
         self.numbers.clear();
     }
 
+    /// Makes a record of the bounds from `first_bound` on.
     #[inline]
+    pub(super) fn close(&mut self, first_bound: usize, line: u64, starts_quoted: bool) {
+        let cells = (self.bounds.len() - first_bound - 1) as u32;
+        self.heads.push(Head { first_bound: first_bound as u32, cells, line, starts_quoted });
+    }
+
+    #[inline(always)]
     pub(super) fn get(&self, index: usize) -> Record<'_> {
-        let Head { first_bound, cells, line, starts_quoted } = self.heads[index];
-        let span = first_bound as usize..(first_bound + cells) as usize;
+        let head = &self.heads[index];
+        let span = head.first_bound as usize..(head.first_bound + head.cells) as usize;
         Record {
             text: &self.text,
             bounds: &self.bounds[span.start..=span.end],
             numbers: self.numbers.get(span).unwrap_or_default(),
-            line,
-            starts_quoted,
+            head,
         }
     }
 
@@ -63,12 +69,20 @@ pub(super) struct Record<'a> {
     text: &'a str,
     bounds: &'a [u32],
     numbers: &'a [f64],
-    /// The line on which it starts, counted from 1.
-    pub(super) line: u64,
-    pub(super) starts_quoted: bool,
+    /// By reference, since a record with a `bool` in it is copied in pieces, which stalls.
+    head: &'a Head,
 }
 
 impl<'a> Record<'a> {
+    /// The line on which it starts, counted from 1.
+    pub(super) fn line(&self) -> u64 {
+        self.head.line
+    }
+
+    pub(super) fn starts_quoted(&self) -> bool {
+        self.head.starts_quoted
+    }
+
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.bounds.len() - 1

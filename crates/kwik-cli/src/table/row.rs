@@ -54,7 +54,7 @@ impl<'a> Row<'a> {
 
     /// The line of the file on which the row starts.
     pub(crate) fn line(&self) -> u64 {
-        self.record.line
+        self.record.line()
     }
 
     /// The cell as it is written, less padding and quotes.
@@ -172,7 +172,7 @@ impl<'a> Row<'a> {
         let evidence = |record: &Record| {
             let mut numeric = record.cells().zip(&table.numeric).filter(|(_, is)| is.get());
             numeric.find_map(|(cell, _)| match decimal::read(cell) {
-                Reading::Only(mark, _) => Some(Settled::by_line(mark, record.line)),
+                Reading::Only(mark, _) => Some(Settled::by_line(mark, record.line())),
                 _ => None,
             })
         };

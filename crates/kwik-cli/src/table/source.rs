@@ -91,8 +91,10 @@ impl Source {
         outcome.map_err(|fault| self.explain(self.next.line, fault))?;
         // A later fault is met again, as the first record of the next call.
         while let Ok(Some(after)) = outcome {
-            self.next = after;
-            outcome = self.split(after, delimiter, records);
+            let start = self.start_of(after);
+            let plain = lexer::split_plain(&self.buffer[start..], delimiter, after.line, records);
+            self.next = self.after(start, after.line, plain);
+            outcome = self.split(self.next, delimiter, records);
         }
         Ok(())
     }
@@ -140,7 +142,6 @@ impl Source {
         place.offset + usize::from(line_feed)
     }
 
-    #[inline(always)]
     fn split(
         &self,
         place: Place,
@@ -151,11 +152,14 @@ impl Source {
         if self.ended && start >= self.buffer.len() {
             return Ok(None);
         }
-        let Extent { bytes, lines } =
+        let extent =
             lexer::split(&self.buffer[start..], (delimiter, place.line, self.ended), records)?;
-        let offset = start + bytes;
-        let after_return = self.buffer[offset - 1] == b'\r';
-        Ok(Some(Place { offset, line: place.line + lines, after_return }))
+        Ok(Some(self.after(start, place.line, extent)))
+    }
+
+    fn after(&self, start: usize, line: u64, extent: Extent) -> Place {
+        let offset = start + extent.bytes;
+        Place { offset, line: line + extent.lines, after_return: self.buffer[offset - 1] == b'\r' }
     }
 
     /// Reads more of the record that starts at `unfinished`.

@@ -23,6 +23,7 @@ pub(super) struct Declared {
 enum Actions {
     Shared {
         actions: Vec<String>,
+        numbers: Numbering,
         states: usize,
     },
     /// For each state of the file. Any other state can only end an episode.
@@ -72,7 +73,11 @@ impl Declared {
             ));
         };
         limits::STATES.check(states as u64)?;
-        declared.actions = Actions::Shared { actions, states };
+        let (mut numbers, mut numbered) = (Numbering::default(), Vec::new());
+        for action in &actions {
+            numbers.add(action, &mut numbered);
+        }
+        declared.actions = Actions::Shared { actions, numbers, states };
         Ok(declared)
     }
 
@@ -94,7 +99,9 @@ impl Declared {
     /// The numbers of states and of state-action pairs.
     pub(super) fn size(&self) -> (usize, usize) {
         match &self.actions {
-            Actions::Shared { actions, states } => (*states, states.saturating_mul(actions.len())),
+            Actions::Shared { actions, states, .. } => {
+                (*states, states.saturating_mul(actions.len()))
+            }
             Actions::Listed(listed) => (listed.len(), listed.iter().map(Vec::len).sum()),
         }
     }
@@ -131,7 +138,16 @@ impl Declared {
         Ok(self.numbers.add(label, &mut self.states))
     }
 
+    #[inline]
     pub(super) fn action(&self, state: u32, label: &str) -> anyhow::Result<u32> {
+        let shared = match &self.actions {
+            Actions::Shared { numbers, .. } => numbers.get(label),
+            Actions::Listed(_) => None,
+        };
+        shared.map_or_else(|| self.search_actions(state, label), Ok)
+    }
+
+    fn search_actions(&self, state: u32, label: &str) -> anyhow::Result<u32> {
         let actions = self.actions_of(state as usize);
         // Comparing labels in order means parsing them, which pays only among many.
         let found = if actions.len() <= 16 {
@@ -179,7 +195,7 @@ impl Declared {
         by_label.iter().enumerate().for_each(|(place, &number)| order[number] = place as u32);
         let states = by_label.iter().map(|&number| self.states[number].clone()).collect();
         let (mut spec, labels) = match &self.actions {
-            Actions::Shared { actions, states: count } => {
+            Actions::Shared { actions, states: count, .. } => {
                 let spec = Spec::new(std::iter::repeat_n(actions.len(), *count), self.rewards)?;
                 (spec, Labels::shared(states, actions.clone()))
             }
