@@ -33,6 +33,7 @@ pub(super) enum Fault {
 ///
 /// A record ends at the first CR or LF outside quotes. The LF of a CRLF is left to the caller,
 /// since waiting to see whether one follows would stall a pipe.
+#[inline(always)]
 pub(super) fn split(
     bytes: &[u8],
     (delimiter, line, ended): (u8, u64, bool),

@@ -14,6 +14,8 @@ use crate::{interrupt, limits, output, print};
 
 /// How much is read at once, and so how far the reader can look ahead.
 const CHUNK: usize = 1 << 18;
+/// The fewest lines between two searches for unquoted lines. Some files have none.
+const QUOTED_RUN: u64 = 32;
 
 /// Follows a byte-order mark, or else `encoding`. UTF-8 passes through for the caller to check.
 pub(crate) fn decode<R: Read>(bytes: R, encoding: Option<&'static Encoding>) -> impl Read + use<R> {
@@ -89,11 +91,17 @@ impl Source {
         self.buffer.drain(..std::mem::take(&mut self.next.offset));
         let mut outcome = self.peek(self.next, delimiter, records)?;
         outcome.map_err(|fault| self.explain(self.next.line, fault))?;
+        let mut plain_from = 0;
         // A later fault is met again, as the first record of the next call.
         while let Ok(Some(after)) = outcome {
-            let start = self.start_of(after);
-            let plain = lexer::split_plain(&self.buffer[start..], delimiter, after.line, records);
-            self.next = self.after(start, after.line, plain);
+            self.next = after;
+            if after.line >= plain_from {
+                let start = self.start_of(after);
+                let plain =
+                    lexer::split_plain(&self.buffer[start..], delimiter, after.line, records);
+                self.next = self.after(start, after.line, plain);
+                plain_from = after.line + QUOTED_RUN;
+            }
             outcome = self.split(self.next, delimiter, records);
         }
         Ok(())
@@ -142,6 +150,7 @@ impl Source {
         place.offset + usize::from(line_feed)
     }
 
+    #[inline(always)]
     fn split(
         &self,
         place: Place,
