@@ -137,12 +137,8 @@ impl Source {
     /// The place after the line at `place`, whatever it holds, if its end has arrived.
     pub(super) fn skip_line(&self, place: Place) -> Option<Place> {
         let start = self.start_of(place);
-        let end = start + self.buffer[start..].iter().position(|byte| b"\r\n".contains(byte))?;
-        Some(Place {
-            offset: end + 1,
-            line: place.line + 1,
-            after_return: self.buffer[end] == b'\r',
-        })
+        let length = self.buffer[start..].iter().position(|byte| b"\r\n".contains(byte))?;
+        Some(self.after(start, place.line, Extent { bytes: length + 1, lines: 1 }))
     }
 
     fn start_of(&self, place: Place) -> usize {
