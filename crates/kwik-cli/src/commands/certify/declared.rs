@@ -36,6 +36,17 @@ fn sorted(mut labels: Vec<String>) -> Vec<String> {
     labels
 }
 
+/// The index of `label` among [`sorted`] labels.
+fn search(labels: &[String], label: &str) -> Option<u32> {
+    // Comparing labels in order means parsing them, which pays only among many.
+    let found = if labels.len() <= 16 {
+        labels.iter().position(|other| other == label)
+    } else {
+        labels.binary_search_by(|other| label_order(other, label)).ok()
+    };
+    found.map(|index| index as u32)
+}
+
 /// Splits at commas, except inside brackets, as in the label `(1,2)`.
 fn split(list: &str) -> impl Iterator<Item = String> {
     let mut depth = 0;
@@ -66,17 +77,16 @@ impl Declared {
             }
             return Ok(declared);
         }
-        let actions = sorted(split(&args.actions).collect());
+        let (mut numbers, mut actions) = (Numbering::default(), Vec::new());
+        for action in sorted(split(&args.actions).collect()) {
+            numbers.add(&action, &mut actions);
+        }
         let Some(states) = args.states.filter(|_| !actions.is_empty()) else {
             return Err(usage!(
                 "declare --states N and --actions A,B, or give --actions a file of state,action"
             ));
         };
         limits::STATES.check(states as u64)?;
-        let (mut numbers, mut numbered) = (Numbering::default(), Vec::new());
-        for action in &actions {
-            numbers.add(action, &mut numbered);
-        }
         declared.actions = Actions::Shared { actions, numbers, states };
         Ok(declared)
     }
@@ -140,28 +150,17 @@ impl Declared {
 
     #[inline]
     pub(super) fn action(&self, state: u32, label: &str) -> anyhow::Result<u32> {
-        let shared = match &self.actions {
+        let found = match &self.actions {
             Actions::Shared { numbers, .. } => numbers.get(label),
-            Actions::Listed(_) => None,
+            Actions::Listed(_) => search(self.actions_of(state as usize), label),
         };
-        shared.map_or_else(|| self.search_actions(state, label), Ok)
-    }
-
-    fn search_actions(&self, state: u32, label: &str) -> anyhow::Result<u32> {
-        let actions = self.actions_of(state as usize);
-        // Comparing labels in order means parsing them, which pays only among many.
-        let found = if actions.len() <= 16 {
-            actions.iter().position(|action| action == label)
-        } else {
-            actions.binary_search_by(|action| label_order(action, label)).ok()
-        };
-        found.map(|index| index as u32).with_context(|| {
+        found.with_context(|| {
             format!(
                 "state `{}` has no action `{}`; --actions gives it {} (it takes their names, not \
                  their number)",
                 print::safe(&self.states[state as usize]),
                 print::safe(label),
-                print::safe(&actions.join(",")),
+                print::safe(&self.actions_of(state as usize).join(",")),
             )
         })
     }
