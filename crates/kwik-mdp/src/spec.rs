@@ -26,6 +26,8 @@ pub struct Spec {
     first_pair: Vec<u32>,
     reward_range: Bounds,
     start: Option<Vec<(usize, f64)>>,
+    unlisted: bool,
+    rewards_undeclared: bool,
 }
 
 impl Spec {
@@ -58,7 +60,13 @@ impl Spec {
         if pairs == 0 {
             return Err(Error::Empty);
         }
-        Ok(Self { first_pair, reward_range, start: None })
+        Ok(Self {
+            first_pair,
+            reward_range,
+            start: None,
+            unlisted: false,
+            rewards_undeclared: false,
+        })
     }
 
     /// Declares the start distribution from `(state, weight)` items, which it normalises.
@@ -131,7 +139,50 @@ impl Spec {
     /// Declares another reward range.
     #[must_use]
     pub fn with_reward_range(self, reward_range: Bounds) -> Self {
-        Self { reward_range, ..self }
+        Self { reward_range, rewards_undeclared: false, ..self }
+    }
+
+    /// Declares no reward range, so that any finite reward is allowed and no value can be bounded.
+    #[must_use]
+    pub fn without_reward_range(self) -> Self {
+        Self { reward_range: Bounds::ZERO, rewards_undeclared: true, ..self }
+    }
+
+    /// Whether the [reward range](Self::reward_range) was declared.
+    #[inline]
+    pub fn declares_rewards(&self) -> bool {
+        !self.rewards_undeclared
+    }
+
+    /// Widens a range that was not declared until it holds `reward`, if that is finite. Its ends
+    /// are powers of two, so it seldom changes, and does not depend on the order of the rewards.
+    #[inline]
+    pub fn admit_reward(&mut self, reward: f64) {
+        let range = self.reward_range;
+        if self.rewards_undeclared && !range.contains(reward) && reward.is_finite() {
+            let power = 2.0_f64.powi(reward.abs().log2().ceil() as i32).min(f64::MAX);
+            let end = power.max(reward.abs()).copysign(reward);
+            let wider = Bounds::new(range.lower().min(end), range.upper().max(end));
+            self.reward_range = wider.unwrap_or(range);
+        }
+    }
+
+    /// The same task with every reward negated.
+    #[must_use]
+    pub fn negated(self) -> Self {
+        Self { reward_range: -self.reward_range, ..self }
+    }
+
+    /// Declares that there may be more states, which are [added](Self::add_state) as they are met.
+    #[must_use]
+    pub fn with_unlisted_states(self) -> Self {
+        Self { unlisted: true, ..self }
+    }
+
+    /// Whether there may be states beyond those numbered so far.
+    #[inline]
+    pub fn has_unlisted_states(&self) -> bool {
+        self.unlisted
     }
 
     /// The number of states.
@@ -168,7 +219,8 @@ impl Spec {
         }
     }
 
-    /// The range in which every reward lies.
+    /// The range in which every reward lies. If [none was declared](Self::declares_rewards), it only
+    /// holds 0 and the rewards [admitted](Self::admit_reward) so far.
     #[inline]
     pub fn reward_range(&self) -> Bounds {
         self.reward_range
@@ -185,12 +237,17 @@ struct Saved {
     actions: Vec<u32>,
     reward_range: Bounds,
     start: Option<Vec<(usize, f64)>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unlisted: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    rewards_undeclared: bool,
 }
 
 impl From<Spec> for Saved {
     fn from(spec: Spec) -> Self {
         let actions = spec.first_pair.windows(2).map(|ends| ends[1] - ends[0]).collect();
-        Self { actions, reward_range: spec.reward_range, start: spec.start }
+        let Spec { reward_range, start, unlisted, rewards_undeclared, .. } = spec;
+        Self { actions, reward_range, start, unlisted, rewards_undeclared }
     }
 }
 
@@ -199,6 +256,8 @@ impl TryFrom<Saved> for Spec {
 
     fn try_from(saved: Saved) -> Result<Self, Error> {
         let spec = Self::new(saved.actions.iter().map(|&n| n as usize), saved.reward_range)?;
+        let Saved { unlisted, rewards_undeclared, .. } = saved;
+        let spec = Self { unlisted, rewards_undeclared, ..spec };
         match saved.start {
             Some(start) => spec.with_start(start),
             None => Ok(spec),
