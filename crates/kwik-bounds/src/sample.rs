@@ -54,6 +54,11 @@ impl Moments {
         if self.count < 2 { f64::INFINITY } else { (self.variance() / self.count as f64).sqrt() }
     }
 
+    /// How fast their variance would grow with their mean, as the skewness implies.
+    pub(crate) fn variance_slope(&self) -> f64 {
+        self.cubes / self.squares
+    }
+
     /// An approximate interval for the true mean at the level `1 - delta`, or `None` if the samples
     /// are too few. It is **not a bound**. No sample can fall outside `range`, whose ends may be
     /// infinite.
@@ -72,17 +77,36 @@ impl Moments {
             let reach = |end: f64| if end.is_finite() { end - self.mean } else { self.mean }.abs();
             (unseen * reach(least), unseen * reach(most))
         } else {
-            let student = StudentsT::new(0.0, 1.0, (count - 1.0).min(MOST_FREEDOM)).ok()?;
-            let radius = student.inverse_cdf(1.0 - delta / 2.0).powi(2) / count;
-            let slope = self.cubes / self.squares;
-            let margin = |slope: f64| {
-                let shift = radius * slope.max(0.0) / 2.0;
-                shift + (shift * shift + radius * variance).sqrt()
-            };
-            (margin(-slope), margin(slope))
+            skewed_margins(variance, self.variance_slope(), count, count - 1.0, delta)?
         };
         Some(((self.mean - below).max(least), (self.mean + above).min(most)))
     }
+}
+
+impl FromIterator<f64> for Moments {
+    fn from_iter<I: IntoIterator<Item = f64>>(samples: I) -> Self {
+        let mut moments = Self::default();
+        samples.into_iter().for_each(|sample| moments.add(sample));
+        moments
+    }
+}
+
+/// The margins below and above the mean of `count` samples: Wilson's on the side of the long tail,
+/// for a variance that grows by `slope` with the mean, and Student's on the other.
+pub(crate) fn skewed_margins(
+    variance: f64,
+    slope: f64,
+    count: f64,
+    freedom: f64,
+    delta: f64,
+) -> Option<(f64, f64)> {
+    let student = StudentsT::new(0.0, 1.0, freedom.min(MOST_FREEDOM)).ok()?;
+    let radius = student.inverse_cdf(1.0 - delta / 2.0).powi(2) / count;
+    let margin = |slope: f64| {
+        let shift = radius * slope.max(0.0) / 2.0;
+        shift + (shift * shift + radius * variance).sqrt()
+    };
+    Some((margin(-slope), margin(slope)))
 }
 
 /// The undiscounted returns of whole episodes, in bounded memory.
