@@ -140,6 +140,11 @@ impl<C> OutputCombination<C> {
     pub fn children(&self) -> &C {
         &self.0
     }
+
+    /// The same learners, for teaching them side by side.
+    pub fn children_mut(&mut self) -> &mut C {
+        &mut self.0
+    }
 }
 
 impl<L> OutputCombination<Vec<L>> {

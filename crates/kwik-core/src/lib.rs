@@ -37,6 +37,7 @@
 //! | the distance to an unknown point | exact, or with a bounded error | [`Distance`] |
 //! | smooth | exact, or with a bounded error | [`Kernel`] |
 //! | smooth | noisy | [`NoisyKernel`] |
+//! | smooth, with nothing declared and nothing promised | exact or noisy | [`TunedKernel`] |
 //! | of bounded slope | exact, or with a bounded error | [`Lipschitz`] |
 //! | a probability | flips | [`Coin`], [`EarlyCoin`] |
 //! | a distribution | rolls | [`Dice`] |
@@ -63,6 +64,7 @@ mod lipschitz;
 mod mean;
 mod memorize;
 mod sample_size;
+mod tuned;
 mod vector;
 
 pub use accuracy::{Accuracy, Delta, Epsilon};
@@ -79,6 +81,7 @@ pub use linear::{
 pub use lipschitz::Lipschitz;
 pub use mean::Mean;
 pub use memorize::Memorize;
+pub use tuned::{Tolerance, TunedKernel};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -12,3 +12,4 @@ mod linear;
 mod lipschitz;
 mod noisy_linear;
 mod support;
+mod tuned;
