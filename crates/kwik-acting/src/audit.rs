@@ -59,7 +59,7 @@ impl Verdict {
 }
 
 /// Tells of each finding, for those who read only the figures.
-pub(crate) fn warn<'a>(refuted: impl IntoIterator<Item = &'a Refuted>, context: &Context) {
+pub fn warn<'a>(refuted: impl IntoIterator<Item = &'a Refuted>, context: &Context) {
     for Refuted { assumption, evidence, .. } in refuted {
         match *assumption {
             "counted_once" | "transitions" => {

@@ -5,17 +5,21 @@ use kwik_report::{IntervalPlot, Page, Summary, numbers, safe};
 use kwik_task::Labels;
 use serde::Serialize;
 
+pub use crate::audit::warn;
+
 /// The most values of a context that a sentence names, and about the most rows of a chart.
 const VALUES_NAMED: usize = 3;
 const ROWS_DRAWN: u64 = 12;
 
+/// An assumption that the data refutes.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Refuted {
-    pub(crate) assumption: &'static str,
+pub struct Refuted {
+    /// Its name in JSON.
+    pub assumption: &'static str,
     /// A clause, with no capital and no full stop.
-    pub(crate) evidence: String,
+    pub evidence: String,
     /// A sentence.
-    pub(crate) remedy: String,
+    pub remedy: String,
     #[serde(skip)]
     pub(crate) chart: Option<EvidenceChart>,
 }
@@ -31,7 +35,8 @@ pub(crate) struct EvidenceChart {
 }
 
 impl Refuted {
-    pub(crate) fn new(assumption: &'static str, evidence: String, remedy: String) -> Self {
+    /// A finding with no chart.
+    pub fn new(assumption: &'static str, evidence: String, remedy: String) -> Self {
         Self { assumption, evidence, remedy, chart: None }
     }
 
@@ -74,6 +79,20 @@ impl Refuted {
         Self::of_episodes(found, claim, event)
     }
 
+    /// Drift in the rewards that follow `action`, in a log with one step a row.
+    pub fn of_rows(found: &Refutation, action: &str, unit: &str) -> Self {
+        let event = match found.event {
+            Event::RewardBelow(reward) => beyond("the reward was below", reward),
+            Event::RewardAbove(reward) => beyond("the reward was above", reward),
+            _ => String::new(),
+        };
+        let claim = format!("what `{}` earns changes along the log", safe(action));
+        let remedy = "To mend it, use a stretch of time in which nothing changes. If the rows are \
+                      sorted by something other than time, list that as a feature.";
+        let teller = Teller { found, labels: None, unit };
+        Self { remedy: remedy.into(), ..teller.refuted(claim, event, "rows", "") }
+    }
+
     /// Drift in how often episodes have `event`.
     pub(crate) fn of_episodes(found: &Refutation, claim: &str, event: String) -> Self {
         Teller { found, labels: None, unit: "episode" }.refuted(claim.into(), event, "episodes", "")
@@ -99,14 +118,14 @@ impl Refuted {
 }
 
 /// Adds each finding to a summary.
-pub(crate) fn summarise(refuted: &[Refuted], summary: &mut Summary) {
+pub fn summarise(refuted: &[Refuted], summary: &mut Summary) {
     for finding in refuted {
         summary.paragraph(finding.told()).gap();
     }
 }
 
 /// Adds each finding to a page, with a chart of its evidence.
-pub(crate) fn describe(refuted: &[Refuted], page: &mut Page) {
+pub fn describe(refuted: &[Refuted], page: &mut Page) {
     // A chart has no markup for names.
     let plain = |text: &str| text.replace('`', "");
     if !refuted.is_empty() {

@@ -70,7 +70,8 @@ impl Evaluation {
         Self { policy: Assessment::UNKNOWN, baseline: unknown, gain: unknown }
     }
 
-    pub(crate) fn alone(policy: Assessment) -> Self {
+    /// A policy with no baseline.
+    pub fn alone(policy: Assessment) -> Self {
         Self { policy, baseline: None, gain: None }
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use kwik_report::safe;
 use kwik_runtime::{Context, Input, Result, ensure, invalid, usage};
 use kwik_table::{Column, Name, Row, Table};
-use kwik_task::option_names::{COLUMN, COUNT};
+use kwik_task::option_names::{COLUMN, COUNT, IMPROVE};
 
 use super::options::LogOptions;
 
@@ -137,7 +137,8 @@ impl Columns {
             is_demonstration || next_state.is_some() || is_in_order && count.is_none(),
             invalid!(
                 "{} has no column `next_state`; name it with {}, or add an `episode` column if each \
-                 step leads to the state of the next row",
+                 step leads to the state of the next row. If each row is a decision of its own, \
+                 {IMPROVE} finds a rule in it",
                 table.file(),
                 COLUMN.set_to("next_state=NAME")
             )
@@ -158,8 +159,35 @@ impl Columns {
     }
 }
 
+/// The other names that a log's column of this role is known by.
+pub fn aliases(role: &str) -> &'static [&'static str] {
+    ROLES.iter().find(|(name, _)| *name == role).map_or(&[], |(_, aliases)| aliases)
+}
+
+/// The column that marks the end of the task, if one is named as such.
+pub fn ending_column(table: &Table) -> Option<Column> {
+    ENDED.iter().find_map(|name| table.find(name))
+}
+
+/// A column that the caller did not name, and whose name suggests that one row's step leads to
+/// another's. Only in a log that `has_states` do episodes and their cuts suggest that.
+pub fn sign_of_steps(table: &Table, has_states: bool) -> Option<Column> {
+    let spellings = |role: &'static str| aliases(role).iter().copied().chain([role]);
+    let of_episodes = ["episode", "step"].into_iter().flat_map(spellings);
+    let of_episodes = of_episodes.chain(ENDED).chain(ENDED_OR_CUT).chain(CUT);
+    let names = ["next_state", "terminal"].into_iter();
+    let names = names.chain(spellings("next_state").chain(of_episodes).filter(|_| has_states));
+    let signs = Vec::from_iter(names.filter_map(|name| table.find(name)));
+    let is_next = |column| has_states && table.name(column).to_lowercase().contains("next");
+    let mut others = table.others().into_iter().map(|(column, _)| column);
+    others.find(|&column| signs.contains(&column) || is_next(column))
+}
+
 /// Taking tallies for single rows gives wrong estimates, and the reverse gives false bounds.
-fn refuse_tally(table: &Table) -> Result<()> {
+///
+/// # Errors
+/// If a column that the caller did not name seems to say how often each row happened.
+pub fn refuse_tally(table: &Table) -> Result<()> {
     let Some(tally) = table.unclaimed_tally() else { return Ok(()) };
     let name = safe(table.name(tally));
     Err(invalid!(

@@ -62,6 +62,13 @@ impl Sorting {
     }
 }
 
+/// Whether some numbers are plainly sorted, over all or within the groups that they come with.
+pub fn is_sorted(series: impl IntoIterator<Item = (u32, f64)>) -> bool {
+    let mut keys = Keys::new();
+    series.into_iter().for_each(|(group, key)| keys.push([None, Some((group, 0))], [key]));
+    keys.are_sorted()
+}
+
 /// NaN, which a series passes over, if the task ended.
 fn led_to(row: &Row) -> f64 {
     if row.terminal { f64::NAN } else { row.next_state.into() }

@@ -83,7 +83,8 @@ pub fn is_missing(cell: &str) -> bool {
     is_one_of(cell, &["", "na", "n/a", "#n/a", "<na>", "nan", "null"])
 }
 
-pub(crate) fn boolean(cell: &str) -> Option<bool> {
+/// What the cell says, if it is true or false, yes or no, or 1 or 0.
+pub fn boolean(cell: &str) -> Option<bool> {
     if let [digit @ (b'0' | b'1')] = cell.as_bytes() {
         Some(*digit == b'1')
     } else if is_one_of(cell, &["false", "no", "f", "n", "0.0", "0,0"]) {

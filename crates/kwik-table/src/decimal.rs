@@ -103,6 +103,7 @@ pub(crate) fn read(cell: &str) -> Parsed {
     }
 }
 
-pub(crate) fn is_number(cell: &str) -> bool {
+/// Whether the cell is a finite number under either decimal mark.
+pub fn is_number(cell: &str) -> bool {
     read(cell) != Parsed::NotANumber
 }

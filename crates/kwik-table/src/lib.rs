@@ -18,8 +18,8 @@ mod split;
 mod table;
 mod writer;
 
-pub use cells::{is_missing, label};
-pub use decimal::DecimalMark;
+pub use cells::{boolean, is_missing, label};
+pub use decimal::{DecimalMark, is_number};
 pub use error::{Error, Fault};
 pub use frame::{Cells, Frame};
 pub use interner::Interner;

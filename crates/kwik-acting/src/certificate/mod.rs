@@ -14,4 +14,5 @@ pub(crate) use errors::explain;
 pub(crate) use figures::Figures;
 pub use options::CertificateOptions;
 pub(crate) use options::usual_delta;
-pub(crate) use wording::{confidence, confidence_of};
+pub(crate) use wording::confidence;
+pub use wording::confidence_of;

@@ -16,7 +16,8 @@ pub(crate) fn confidence(settings: &Settings) -> String {
     confidence_of(settings.delta())
 }
 
-pub(crate) fn confidence_of(delta: kwik_rmax::Delta) -> String {
+/// `1 - delta` as a percentage, rounded down.
+pub fn confidence_of(delta: kwik_rmax::Delta) -> String {
     let millionths = ((1.0 - delta.get()) * 1e8 + 1e-7).floor().min(1e8 - 1.0);
     format!("{}%", millionths / 1e6)
 }

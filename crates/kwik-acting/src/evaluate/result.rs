@@ -11,6 +11,7 @@ use serde::{Serialize, Serializer};
 
 use super::differences::{Difference, Differences};
 use crate::episode_return::EpisodeReturn;
+use crate::figures::{Figures, likely};
 use crate::refuted::Refuted;
 
 /// What [`evaluate()`](crate::evaluate()) found.
@@ -86,11 +87,6 @@ impl EvaluateResult {
             Account::Logged(logged) => logged.methods[0],
         }
     }
-}
-
-/// An estimate, with its interval if that has two ends.
-pub(super) fn likely(estimate: Option<ValueEstimate>) -> Option<(f64, f64)> {
-    estimate.filter(|it| it.width().is_finite())?.approximate
 }
 
 /// `same` is the estimate of the policy's value, if that is the mean of these very returns. The
@@ -170,22 +166,6 @@ pub(super) struct Uncovered {
     pub(super) action: Option<String>,
     /// An estimate, for one episode.
     pub(super) visits: f64,
-}
-
-/// A bound that is infinite is written as `null`.
-#[derive(Serialize)]
-struct Figures {
-    lower: f64,
-    upper: f64,
-    value: Option<f64>,
-    approximate: Option<(f64, f64)>,
-}
-
-impl From<Assessment> for Figures {
-    fn from(found: Assessment) -> Self {
-        let Assessment { lower, upper, estimate, .. } = found;
-        Self { lower, upper, value: found.value(), approximate: likely(estimate) }
-    }
 }
 
 #[derive(Serialize)]

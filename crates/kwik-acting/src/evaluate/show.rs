@@ -1,21 +1,18 @@
 //! An evaluation in a summary and on a page.
 
 use kwik_evaluate::Assessment;
-use kwik_report::{IntervalPlot, Page, Summary, numbers};
+use kwik_report::{Page, Summary, numbers};
 use kwik_runtime::JobResult;
 use kwik_task::objective::quantity;
 
-use super::result::{Account, EvaluateResult, likely};
-use super::wording::{ends, shown};
+use super::result::{Account, EvaluateResult};
+use crate::figures::{FIGURES, HOW_TO_READ, plot, row, shown};
 use crate::refuted;
 
-const FIGURES: [&str; 5] = ["", "lower", "upper", "estimate", "approximate 95% (not a bound)"];
 const UNCOVERED: [&str; 3] = ["state", "action", "visits an episode"];
 const ROWS_PRINTED: usize = 5;
 const LEAVES_THE_LOGS: &str = "Here the policy leaves what the logs cover. The bounds allow for \
     anything there.";
-const HOW_TO_READ: &str = "The dot is the estimate. Each line is a range that holds the true \
-    figure, at the confidence given above.";
 
 impl EvaluateResult {
     fn rows(&self) -> Vec<(String, Assessment)> {
@@ -26,14 +23,7 @@ impl EvaluateResult {
     }
 
     fn figures(&self) -> impl Iterator<Item = Vec<String>> {
-        self.rows().into_iter().map(|(name, found)| {
-            let (lower, upper) = ends(&found);
-            let likely = likely(found.estimate).map_or("none".into(), |(least, most)| {
-                let (least, most) = numbers::interval(least, most);
-                format!("{least} to {most}")
-            });
-            vec![name, lower, upper, shown(&found).unwrap_or("none".into()), likely]
-        })
+        self.rows().into_iter().map(row)
     }
 
     fn fields(&self) -> Vec<(&'static str, String)> {
@@ -72,15 +62,6 @@ impl EvaluateResult {
         });
         Some((text, header, rows.collect()))
     }
-
-    fn plot(&self, title: String, rows: &[(String, Assessment)]) -> Option<IntervalPlot> {
-        let mut plot = IntervalPlot::new(title);
-        for (name, found) in rows {
-            found.width().is_finite().then_some(())?;
-            plot.add(name, "", found.value().unwrap_or(f64::NAN), found.lower, found.upper);
-        }
-        (!rows.is_empty()).then_some(plot)
-    }
 }
 
 impl JobResult for EvaluateResult {
@@ -118,11 +99,11 @@ impl JobResult for EvaluateResult {
         let quantity = quantity(self.range.objective());
         refuted::describe(&self.refuted, &mut page);
         page.section("The figures");
-        if let Some(plot) = self.plot(format!("gain in the expected {quantity}"), gain) {
+        if let Some(plot) = plot(format!("gain in the expected {quantity}"), gain) {
             let caption = "The policy is proved better if the whole line is to the right of zero.";
             page.chart("The gain", format!("{HOW_TO_READ} {caption}"), &plot);
         }
-        if let Some(plot) = self.plot(format!("expected {quantity}"), values) {
+        if let Some(plot) = plot(format!("expected {quantity}"), values) {
             let overlap =
                 " The two may overlap though a gain is proved: the gain is measured directly.";
             let caption = format!("{HOW_TO_READ}{}", if gain.is_empty() { "" } else { overlap });

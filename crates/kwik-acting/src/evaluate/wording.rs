@@ -5,8 +5,9 @@ use kwik_report::{numbers, safe};
 use kwik_task::objective::scope;
 use kwik_task::option_names::EPSILON;
 
-use super::result::{Account, EvaluateResult, Logged, likely};
+use super::result::{Account, EvaluateResult, Logged};
 use crate::certificate::confidence_of;
+use crate::figures::{between, sentence, shown, toward_zero};
 
 impl EvaluateResult {
     pub(super) fn logged(&self) -> Option<&Logged> {
@@ -153,42 +154,4 @@ impl EvaluateResult {
         };
         logged.methods.iter().map(name).collect::<Vec<_>>().join(", and for the baseline ")
     }
-}
-
-/// The estimate, to the digits that its interval supports.
-pub(super) fn shown(found: &Assessment) -> Option<String> {
-    Some(numbers::estimate(found.value()?, likely(found.estimate)))
-}
-
-/// The bounds, to the digits that their distance from each other or from the estimate supports.
-pub(super) fn ends(found: &Assessment) -> (String, String) {
-    let or_else =
-        |end: f64, other: f64| if end.is_finite() { end } else { found.value().unwrap_or(other) };
-    let (lower, upper) =
-        numbers::interval(or_else(found.lower, found.upper), or_else(found.upper, found.lower));
-    let shown = |end: f64, text: String| if end.is_finite() { text } else { "none".into() };
-    (shown(found.lower, lower), shown(found.upper, upper))
-}
-
-/// "between 1 and 2", without an end that only restates the range from `least` to `most`.
-fn between(found: &Assessment, (least, most): (f64, f64)) -> Option<String> {
-    let (lower, upper) = ends(found);
-    let slack = Some(1e-6 * (most - least)).filter(|it| it.is_finite()).unwrap_or(0.0);
-    match (found.lower > least + slack, found.upper < most - slack) {
-        (true, true) => Some(format!("between {lower} and {upper}")),
-        (true, false) => Some(format!("at least {lower}")),
-        (false, true) => Some(format!("at most {upper}")),
-        (false, false) => None,
-    }
-}
-
-/// Three digits of a figure above 0, and never more than it.
-fn toward_zero(figure: f64) -> String {
-    let grain = 10_f64.powf(figure.log10().floor() - 2.0);
-    numbers::significant((figure / grain * (1.0 - 1e-12)).floor() * grain, 3)
-}
-
-fn sentence(mut text: String) -> String {
-    text[..1].make_ascii_uppercase();
-    text
 }

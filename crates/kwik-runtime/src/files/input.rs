@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use flate2::read::MultiGzDecoder;
 use kwik_table::{Cells, CutOff, Frame, Name, Table};
 use serde::Deserialize;
 
@@ -19,7 +20,7 @@ use crate::error::{Located, Result};
 #[serde(try_from = "Given")]
 #[non_exhaustive]
 pub enum Input {
-    /// A file or a pipe. `-` is standard input.
+    /// A file or a pipe. `-` is standard input, and a name that ends in `.gz` is unpacked.
     Path(PathBuf),
     /// Columns in memory.
     Frame(Frame),
@@ -65,13 +66,11 @@ impl Input {
             Self::Path(path) => {
                 let file = File::open(path).at(format_args!("cannot read {name}"))?;
                 context.claims.register(path, Use::Input)?;
-                if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
-                    Table::from_reader(
-                        &name,
-                        Interruptible(file, context.clone()),
-                        names,
-                        &reading,
-                    )?
+                let whole = |file| Interruptible(file, context.clone());
+                if path.extension().is_some_and(|extension| extension == "gz") {
+                    Table::from_reader(&name, MultiGzDecoder::new(whole(file)), names, &reading)?
+                } else if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+                    Table::from_reader(&name, whole(file), names, &reading)?
                 } else {
                     Table::from_stream(&name, live(Box::new(file)), names, &reading)?
                 }

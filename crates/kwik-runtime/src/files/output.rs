@@ -213,7 +213,10 @@ impl Contents {
             _ if *self == Self::Nothing => true,
             LOG => *self == Self::Log,
             OUTPUT => *self == Self::Answers,
-            POLICY => *self == Self::Policy,
+            POLICY => match self {
+                Self::State(kind) => kind == "rule" || kind.starts_with("policy"),
+                _ => *self == Self::Policy,
+            },
             REPORT => *self == Self::Report,
             SAVE => matches!(self, Self::State(_)),
             PATH => matches!(self, Self::State(_) | Self::ExportedTable),

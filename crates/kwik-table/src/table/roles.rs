@@ -94,7 +94,19 @@ impl Table {
         })
     }
 
-    fn role(&self, column: Column) -> Role {
+    /// This column's cells in the rows in sight, without those that say "no value".
+    pub fn cells_in_sight(&self, column: Column) -> Vec<String> {
+        let mut cells = Vec::new();
+        self.look_ahead(|record| {
+            let cell = record.cell(column.0);
+            cells.extend((!crate::cells::is_missing(cell)).then(|| cell.to_owned()));
+            true
+        });
+        cells
+    }
+
+    /// What the column's name suggests that it is.
+    pub fn role(&self, column: Column) -> Role {
         let name = self.name(column);
         let key = key(name);
         let stem = key.trim_end_matches(|character: char| character.is_ascii_digit());

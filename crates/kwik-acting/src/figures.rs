@@ -1,0 +1,93 @@
+//! Bounds and estimates in words, tables, charts and JSON, for every job that judges a policy.
+
+use kwik_evaluate::{Assessment, ValueEstimate};
+use kwik_report::{IntervalPlot, numbers};
+use serde::Serialize;
+
+pub use crate::certificate::confidence_of;
+
+/// The header over each [`row`].
+pub const FIGURES: [&str; 5] = ["", "lower", "upper", "estimate", "approximate 95% (not a bound)"];
+/// The caption of a [`plot`].
+pub const HOW_TO_READ: &str = "The dot is the estimate. Each line is a range that holds the true \
+    figure, at the confidence given above.";
+
+/// An estimate, with its interval if that has two ends.
+pub fn likely(estimate: Option<ValueEstimate>) -> Option<(f64, f64)> {
+    estimate.filter(|it| it.width().is_finite())?.approximate
+}
+
+/// An [`Assessment`] in JSON. A bound that is infinite is written as `null`.
+#[derive(Serialize)]
+pub struct Figures {
+    lower: f64,
+    upper: f64,
+    value: Option<f64>,
+    approximate: Option<(f64, f64)>,
+}
+
+impl From<Assessment> for Figures {
+    fn from(found: Assessment) -> Self {
+        let Assessment { lower, upper, estimate, .. } = found;
+        Self { lower, upper, value: found.value(), approximate: likely(estimate) }
+    }
+}
+
+/// The estimate, to the digits that its interval supports.
+pub fn shown(found: &Assessment) -> Option<String> {
+    Some(numbers::estimate(found.value()?, likely(found.estimate)))
+}
+
+/// The bounds, to the digits that their distance from each other or from the estimate supports.
+pub fn ends(found: &Assessment) -> (String, String) {
+    let or_else =
+        |end: f64, other: f64| if end.is_finite() { end } else { found.value().unwrap_or(other) };
+    let (lower, upper) =
+        numbers::interval(or_else(found.lower, found.upper), or_else(found.upper, found.lower));
+    let shown = |end: f64, text: String| if end.is_finite() { text } else { "none".into() };
+    (shown(found.lower, lower), shown(found.upper, upper))
+}
+
+/// "between 1 and 2", without an end that only restates the range from `least` to `most`.
+pub fn between(found: &Assessment, (least, most): (f64, f64)) -> Option<String> {
+    let (lower, upper) = ends(found);
+    let slack = Some(1e-6 * (most - least)).filter(|it| it.is_finite()).unwrap_or(0.0);
+    match (found.lower > least + slack, found.upper < most - slack) {
+        (true, true) => Some(format!("between {lower} and {upper}")),
+        (true, false) => Some(format!("at least {lower}")),
+        (false, true) => Some(format!("at most {upper}")),
+        (false, false) => None,
+    }
+}
+
+/// Three digits of a figure above 0, and never more than it.
+pub fn toward_zero(figure: f64) -> String {
+    let grain = 10_f64.powf(figure.log10().floor() - 2.0);
+    numbers::significant((figure / grain * (1.0 - 1e-12)).floor() * grain, 3)
+}
+
+/// The text with a capital. It must begin with an ASCII letter.
+pub fn sentence(mut text: String) -> String {
+    text[..1].make_ascii_uppercase();
+    text
+}
+
+/// A named quantity's row in a table.
+pub fn row((name, found): (String, Assessment)) -> Vec<String> {
+    let (lower, upper) = ends(&found);
+    let likely = likely(found.estimate).map_or("none".into(), |(least, most)| {
+        let (least, most) = numbers::interval(least, most);
+        format!("{least} to {most}")
+    });
+    vec![name, lower, upper, shown(&found).unwrap_or("none".into()), likely]
+}
+
+/// A chart of named quantities, if each has both of its bounds.
+pub fn plot(title: String, rows: &[(String, Assessment)]) -> Option<IntervalPlot> {
+    let mut plot = IntervalPlot::new(title);
+    for (name, found) in rows {
+        found.width().is_finite().then_some(())?;
+        plot.add(name, "", found.value().unwrap_or(f64::NAN), found.lower, found.upper);
+    }
+    (!rows.is_empty()).then_some(plot)
+}
