@@ -18,6 +18,7 @@ from ._learners.protocol import KwikLearner
 from ._learners.surrogate import Surrogate, surrogate
 from ._policy import Policy
 from ._result import Record, Result
+from ._simulator import Simulator
 from ._structure import Structure
 from ._table import Table
 
@@ -44,6 +45,7 @@ __all__ = [
     "Record",
     "Result",
     "Run",
+    "Simulator",
     "Solution",
     "Structure",
     "Surrogate",

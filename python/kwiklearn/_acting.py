@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Literal, overload
 from . import _native
 from ._acting_results import Certificate, Run, Solution
 from ._call import calling
-from ._environments import Env, calling_in, is_hosted
+from ._environments import Env, Hosted, calling_in, is_hosted
 from ._frames import Data, tables
 from ._keywords import keywords
 from ._options import CertifyOptions, ExportOptions, RunOptions, SolveOptions
 from ._policy_tables import policy_table
+from ._simulator import Offered, Simulator
 from ._structure import Structure, rolls_table
 from ._table import Table
 from ._workers import Executor, Workers, default_count
@@ -42,9 +43,15 @@ def run(env: Env, *, executor: Executor | None = None, **options: Unpack[RunOpti
             contextlib.closing(Workers(executor, env, options)) as workers,
             calling_in(env, "kwik.run", options, env, history=True) as (call, given),
         ):
-            return Run(_native.run_with(call, given, workers))
+            return _with_actions(Run(_native.run_with(call, given, workers)), given)
     with calling_in(env, "kwik.run", options, env, history=True) as (call, given):
-        return Run(_native.run(call, given))
+        return _with_actions(Run(_native.run(call, given)), given)
+
+
+def _with_actions(result: Run, given: object) -> Run:
+    if isinstance(given, Hosted) and isinstance(given.server.env, Simulator):
+        result._actions = Offered(given.server.env.actions)
+    return result
 
 
 @keywords(CertifyOptions)

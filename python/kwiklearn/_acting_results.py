@@ -12,9 +12,13 @@ from . import _native
 from ._errors import KwikWarning
 from ._policy import Policy
 from ._result import Record, Result
+from ._simulator import Offered
 
 
 class _WithPolicy(Result):
+    # Those of the Simulator that it was learnt in.
+    _actions: Offered | None = None
+
     @cached_property
     def policy(self) -> Policy:
         """The action of each state."""
@@ -23,7 +27,7 @@ class _WithPolicy(Result):
                 "this policy is only a candidate: it was not proved better than the logged one"
             )
             warnings.warn(message, KwikWarning, stacklevel=3)
-        return Policy(_native.Policy(self._outcome), self._fields.get("cuts"))
+        return Policy(_native.Policy(self._outcome), self._fields.get("cuts"), self._actions)
 
     @cached_property
     def values(self) -> NDArray[np.float64]:

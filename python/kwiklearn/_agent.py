@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, SupportsFloat
 
@@ -13,9 +14,10 @@ from ._acting_results import Certificate
 from ._call import calling
 from ._environments import Env, Speaker, calling_in
 from ._errors import UsageError
+from ._forms import Forms
 from ._frames import Path
 from ._keywords import keywords
-from ._labels import action_label, flat, flat_label, label, parse
+from ._labels import action_label, flat, flat_label, label
 from ._options import AgentOptions, Labels
 
 if TYPE_CHECKING:
@@ -68,7 +70,7 @@ class Agent:
             if mask is None
             else [*map(bool, flat(mask if hasattr(mask, "tolist") else [*mask]))]
         )
-        return parse(self._native.act(self._state(state), allowed))
+        return self._forms.action(self._native.act(self._state(state), allowed))
 
     def observe(
         self,
@@ -123,11 +125,15 @@ class Agent:
             agent._native = _native.Agent.load(call, os.fspath(path))
         return agent
 
+    @cached_property
+    def _forms(self) -> Forms:
+        return Forms(json.loads(self._native.forms()))
+
     def _state(self, observation: Any) -> str:
         text = label(observation)
         if isinstance(observation, (int, str)) or self._native.has_state(text):
             return text
-        return flat_label(flat(observation, json.loads(self._native.keys())))
+        return flat_label(flat(observation, self._forms.key_paths))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_native": self._native.to_bytes()}

@@ -7,7 +7,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._environments import Hosted, bridge
+from ._bridge import bridge
+from ._environments import Hosted
 from ._errors import InputError
 
 

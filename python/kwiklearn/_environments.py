@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import importlib
-import linecache
 import os
 import sys
-import threading
-import types
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from . import _native
+from ._bridge import bridge
 from ._call import calling
 from ._errors import UsageError
 from ._frames import Data, is_frame, table
@@ -29,10 +26,8 @@ class GymnasiumEnv(Protocol):
 
 
 Env: TypeAlias = GymnasiumEnv | Callable[..., GymnasiumEnv] | Table | Data
-"""A Gymnasium environment or a function that makes one, a table, or any ENV of the command."""
-
-
-_LOADING = threading.Lock()
+"""A Gymnasium environment or a Simulator, a function that makes one, a table, or any ENV of the
+command."""
 
 
 class Speaker(NamedTuple):
@@ -50,7 +45,7 @@ class Hosted:
         self.name = _name(env)
         make = _reusing(env) if is_made else lambda args: env(**args)
         self.server = bridge("server").Server(make, closes=not is_made, is_worker=is_worker)
-        self.respond = self.server.respond
+        self.respond, self.cursor = self.server.respond, self.server.cursor
 
     @classmethod
     def named(cls, name: str) -> Hosted:
@@ -94,8 +89,8 @@ def _given(env: Env | Speaker | Hosted) -> Any:
         given: Any = env
         return table(given, "env")
     raise UsageError(
-        "`env` must be a Gymnasium environment or a function that makes one, a Table, a data "
-        f"frame, a path or a name such as 'riverswim', not {type(env).__name__}"
+        "`env` must be a Gymnasium environment or a function that makes one, a Simulator, a Table, "
+        f"a data frame, a path or a name such as 'riverswim', not {type(env).__name__}"
     )
 
 
@@ -114,17 +109,3 @@ def _name(env: Any) -> str:
         return f"gym:{registered}"
     maker = env.func if isinstance(env, functools.partial) else env
     return str(getattr(maker, "__name__", type(getattr(env, "unwrapped", env)).__name__))
-
-
-def bridge(module: str) -> Any:
-    """A module of the very program that the command runs, so that the two read Gymnasium alike."""
-    with _LOADING:
-        _load_bridge()
-    return importlib.import_module(f"kwik_bridge.{module}")
-
-
-@functools.cache
-def _load_bridge() -> None:
-    module, file = types.ModuleType("kwiklearn._bridge"), "<kwik's Gymnasium bridge>"
-    linecache.cache[file] = (len(_native.BRIDGE), None, _native.BRIDGE.splitlines(True), file)
-    exec(compile(_native.BRIDGE, file, "exec"), vars(module))

@@ -43,6 +43,8 @@ class EnvOptions(CommonOptions, total=False):
         "A label of a .umb model that ends an episode in failure"]
     reward_model: Annotated[str | None,
         "Add up these rewards of a .umb model, in place of the chance of reaching the goal"]
+    action_bins: Annotated[int | None,
+        "Take N evenly spaced values for each number of a Gymnasium Box action [default: 5]"]
 
 
 class ObjectiveOptions(TypedDict, total=False):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import bisect
+import collections
 import json
 import random
 import reprlib
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._errors import UsageError
+from ._forms import Forms, parse_state
 from ._labels import flat, flat_label, label, parse
+from ._simulator import Offered
 
 
 class Policy(Mapping[Any, Any]):
@@ -25,11 +29,17 @@ class Policy(Mapping[Any, Any]):
     actions' chances. With a horizon the mapping is for step 0. `act` serves every kind of policy.
     """
 
-    def __init__(self, native: _native.Policy, cuts: list[list[float] | None] | None) -> None:
+    def __init__(
+        self,
+        native: _native.Policy,
+        cuts: list[list[float] | None] | None,
+        offered: Offered | None = None,
+    ) -> None:
         self.cuts = cuts
         """Where `bins` cut each continuous number of an observation."""
         self._index = {state: index for index, state in enumerate(native.states())}
-        self._key_paths = json.loads(native.keys())
+        self._forms, self._offered = Forms(json.loads(native.forms())), offered
+        self._is_unlisted = native.is_unlisted()
         self._labels = native.actions()
         self._places, self._actions, self._chances = native.choices()
         self._steps = native.steps()
@@ -37,43 +47,52 @@ class Policy(Mapping[Any, Any]):
     @property
     def states(self) -> list[Any]:
         """Every state, in the order of a result's arrays."""
-        return [*map(parse, self._index)]
+        return [*map(parse_state if self._is_unlisted else parse, self._index)]
 
     def act(
         self, observation: Any, step: int | None = None, rng: np.random.Generator | None = None
     ) -> Any:
-        """The action at `step` of an episode, counted from 0. A random one is drawn with `rng`."""
+        """What to give the environment's `step`, at `step` of an episode, counted from 0.
+
+        A random action is drawn with `rng`. In an unlisted state that it never met, it takes the
+        action that it takes in the most states. If it was learnt in a vector environment, a batch
+        of observations gives a batch of actions.
+        """
         if step is None and self._steps > 1:
             raise UsageError(
                 "this policy depends on the step, so `act` needs `step`; `evaluate` takes the "
                 "policy itself"
             )
+        if (batch := self._forms.split(observation)) is not None:
+            return np.array([self.act(each, step, rng) for each in batch])
         state = self._binned(observation) if self.cuts else observation
-        chances = self.probabilities(state, step or 0)
-        if len(chances) == 1:
-            return next(iter(chances))
-        ends = np.cumsum([*chances.values()])
-        return [*chances][int(np.searchsorted(ends, (rng or random).random() * ends[-1]))]
+        chances = self._chances_in(state, step or 0)
+        if not (chances or self._is_unlisted):
+            raise KeyError(state)
+        offered = self._offered.by_label(state) if self._offered else {}
+        if not chances:
+            allowed = (it for it in [*self._usual, *offered] if it in offered or not offered)
+            chosen = next(allowed)
+        elif len(chances) == 1:
+            chosen = next(iter(chances))
+        else:
+            ends = np.cumsum([*chances.values()])
+            chosen = [*chances][int(np.searchsorted(ends, (rng or random).random() * ends[-1]))]
+        return offered[chosen] if offered else self._forms.action(chosen)
 
     def probabilities(self, state: Any, step: int = 0) -> dict[Any, float]:
         """The chance of each action that may be taken in `state` at `step`."""
-        if step < 0:
-            raise UsageError(f"`step` counts from 0, and cannot be {step}")
-        index = self._index.get(label(state)) if not self.cuts else None
-        if index is None:
-            numbers = flat(state, self._key_paths)
-            is_raw = self.cuts and any(isinstance(number, float) for number in numbers)
-            index = self._index.get(flat_label(self._binned(numbers) if is_raw else numbers))
-        chances = {} if index is None else self._at(index, min(step, self._steps - 1))
+        chances = self._chances_in(state, step)
         if not chances:
             raise KeyError(state)
-        return chances
+        return _parsed(chances)
 
     def to_dict(self) -> dict[str, Any]:
         """The whole policy as the columns of a policy file, ready for a data frame."""
         steps, indices, rows = self._at_every_step()
         actions, chances = self._actions[rows], self._chances[rows]
-        states, chosen = self.states, zip(indices.tolist(), actions.tolist(), strict=True)
+        states = [*map(parse, self._index)]
+        chosen = zip(indices.tolist(), actions.tolist(), strict=True)
         columns: dict[str, Any] = {
             "state": [states[index] for index in indices.tolist()],
             "action": [parse(self._labels[index][action]) for index, action in chosen],
@@ -98,11 +117,38 @@ class Policy(Mapping[Any, Any]):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """An action for each of `states`, with -1 for none."""
-        return np.array([_single(self._at(i, 0) or {-1: 1}) for i in self._index.values()], dtype)
+        return np.array(
+            [_single(_parsed(self._at(i, 0)) or {-1: 1}) for i in self._index.values()], dtype
+        )
 
     def __repr__(self) -> str:
         later = f", and {self._steps - 1} later steps" if self._steps > 1 else ""
         return f"Policy({reprlib.repr(dict(self))}{later})"
+
+    def _chances_in(self, state: Any, step: int) -> dict[str, float]:
+        if step < 0:
+            raise UsageError(f"`step` counts from 0, and cannot be {step}")
+        index = self._find(state)
+        return {} if index is None else self._at(index, min(step, self._steps - 1))
+
+    def _find(self, state: Any) -> int | None:
+        if self._is_unlisted:
+            index = self._index.get(self._forms.state_label(state))
+            # `states` gives the label of one that is more than tuples, numbers and texts.
+            is_label = isinstance(state, str) and state.startswith(("(", "{"))
+            return self._index.get(state) if index is None and is_label else index
+        index = self._index.get(label(state)) if not self.cuts else None
+        if index is None:
+            numbers = flat(state, self._forms.key_paths)
+            is_raw = self.cuts and any(isinstance(number, float) for number in numbers)
+            index = self._index.get(flat_label(self._binned(numbers) if is_raw else numbers))
+        return index
+
+    @cached_property
+    def _usual(self) -> list[str]:
+        """The actions of step 0, the most usual first."""
+        counts = collections.Counter(it for i in self._index.values() for it in self._at(i, 0))
+        return sorted(counts, key=lambda action: (-counts[action], action))
 
     def _acting(self) -> NDArray[np.uintp]:
         indices, steps = np.divmod(self._places, self._steps)
@@ -119,17 +165,21 @@ class Policy(Mapping[Any, Any]):
         order = np.argsort(steps, kind="stable")
         return steps[order], indices[rows[order]], rows[order]
 
-    def _at(self, index: int, step: int) -> dict[Any, float]:
+    def _at(self, index: int, step: int) -> dict[str, float]:
         end = int(self._places.searchsorted(np.uintp(index * self._steps + step), "right"))
         if end == 0 or int(self._places[end - 1]) < index * self._steps:
             return {}
         first = int(self._places.searchsorted(self._places[end - 1]))
         rows = [row for row in range(first, end) if self._chances[row] > 0]
-        return {parse(self._labels[index][self._actions[r]]): float(self._chances[r]) for r in rows}
+        return {self._labels[index][self._actions[r]]: float(self._chances[r]) for r in rows}
 
     def _binned(self, observation: Any) -> list[int]:
-        parts = zip(flat(observation, self._key_paths), self.cuts or (), strict=True)
+        parts = zip(flat(observation, self._forms.key_paths), self.cuts or (), strict=True)
         return [int(x) if cuts is None else bisect.bisect_right(cuts, x) for x, cuts in parts]
+
+
+def _parsed(chances: dict[str, float]) -> dict[Any, float]:
+    return {parse(action): chance for action, chance in chances.items()}
 
 
 def _single(chances: dict[Any, float]) -> Any:

@@ -1,14 +1,17 @@
 //! Tells whether saved experience came from the same environment.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU64;
 
 use kwik_mdp::{Bounds, Mdp, Spec};
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Result, invalid};
-use kwik_task::option_names::{BINS, ENV_ARG, REWARDS};
+use kwik_task::option_names::{ACTION_BINS, BINS, ENV_ARG, REWARDS};
 use kwik_task::{Cuts, Labels};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::options::EnvOptions;
 
 /// A table is known by its contents, wherever it lies and whatever the order of its rows.
 /// A program is known by its name, its arguments and what it declares.
@@ -17,6 +20,7 @@ pub struct Identity {
     name: String,
     version: Option<String>,
     args: BTreeMap<String, Value>,
+    /// 0 if they are not listed.
     states: usize,
     pairs: usize,
     reward_range: Bounds,
@@ -26,6 +30,8 @@ pub struct Identity {
     /// Where continuous observations were cut.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cuts: Option<Cuts>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) action_bins: Option<NonZeroU64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     known_rewards: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -41,26 +47,33 @@ impl Identity {
         labels: &Labels,
     ) -> Self {
         let (mut of_labels, mut of_start) = (Digest::default(), Digest::default());
-        for state in 0..spec.states() {
+        let listed = if labels.is_unlisted() { 0 } else { spec.states() };
+        for state in 0..listed {
             of_labels.text(&labels.state(state));
             of_labels.words([spec.actions(state) as u64]);
-            (0..spec.actions(state))
-                .for_each(|action| of_labels.text(&labels.action(state, action)));
+            labels.actions_of(state).for_each(|action| of_labels.text(&action));
+        }
+        if labels.is_unlisted() && !labels.has_own_actions() {
+            labels.actions_of(0).for_each(|action| of_labels.text(&action));
         }
         for &(state, chance) in spec.start().unwrap_or_default() {
+            if labels.is_unlisted() {
+                of_start.text(&labels.state(state));
+            }
             of_start.words([state as u64, chance.to_bits()]);
         }
         Self {
             name: name.into(),
             version,
             args,
-            states: spec.states(),
-            pairs: spec.pairs(),
+            states: listed,
+            pairs: if listed > 0 { spec.pairs() } else { 0 },
             reward_range: spec.reward_range(),
             labels: of_labels.finish(),
             start: of_start.finish(),
             transitions: None,
             cuts: None,
+            action_bins: None,
             known_rewards: None,
             settings: BTreeMap::new(),
         }
@@ -91,6 +104,15 @@ impl Identity {
         Self { known_rewards: rewards.map(digest), ..self }
     }
 
+    /// Fills in what `options` leave open, so that they make this environment again.
+    pub fn complete(&self, options: &mut EnvOptions) {
+        if options.bins.is_none() && options.cuts.is_none() {
+            options.cuts.clone_from(&self.cuts);
+        }
+        options.action_bins = options.action_bins.or(self.action_bins);
+        options.needs_list |= self.states > 0;
+    }
+
     /// Checks that what was saved here fits the environment `now`.
     ///
     /// # Errors
@@ -112,7 +134,11 @@ impl Identity {
             (was != is).then(|| format!("{what} was {} and is now {}", safe(&was), safe(&is)))
         };
         let differs = |differs: bool, what: &str| differs.then(|| what.to_owned());
-        let count = |amount: usize| numbers::count(amount as u64);
+        let count = |amount: usize| match amount {
+            0 => "not listed".into(),
+            _ => numbers::count(amount as u64),
+        };
+        let bins = |of: &Self| of.action_bins.map_or("not given".into(), |bins| bins.to_string());
         let version =
             |of: &Self| of.version.as_ref().map_or("not given".into(), |v| format!("`{v}`"));
         let argument =
@@ -128,6 +154,10 @@ impl Identity {
                 })
             })
             .or_else(|| differs(self.cuts != now.cuts, &format!("the cuts of {BINS} differ")))
+            .or_else(|| {
+                let what = ACTION_BINS.to_string();
+                changed(&what, bins(self), bins(now)).filter(|_| self.labels != now.labels)
+            })
             .or_else(|| changed("the version", version(self), version(now)))
             .or_else(|| changed("the number of states", count(self.states), count(now.states)))
             .or_else(|| {
@@ -163,7 +193,7 @@ impl Identity {
 
 /// A hash that is written to files, so unlike the standard library's it may never change.
 #[derive(Default)]
-struct Digest(u64);
+pub(crate) struct Digest(pub(crate) u64);
 
 impl Digest {
     fn words(&mut self, words: impl IntoIterator<Item = u64>) {
@@ -175,7 +205,7 @@ impl Digest {
         }
     }
 
-    fn text(&mut self, text: &str) {
+    pub(crate) fn text(&mut self, text: &str) {
         self.words(std::iter::once(text.len() as u64).chain(text.bytes().map(u64::from)));
     }
 

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod identity;
+mod instance;
 mod load;
 mod options;
 mod program;
@@ -10,10 +11,11 @@ mod table;
 mod umb;
 
 pub use identity::Identity;
+pub use instance::Instance;
 pub use options::{Env, EnvOptions};
-pub use program::{BRIDGE, Opening, Program, ProgramInstance, Responder};
-pub use source::{Instance, Source};
-pub use table::{ENDINGS, start_weight};
+pub use program::{BRIDGE, MetStates, Number, Opening, Program, ProgramInstance, Reply, Responder};
+pub use source::Source;
+pub use table::{outcome_columns, start_weight};
 
 /// Settings for a property test that tries the same cases on every run.
 #[cfg(test)]

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use kwik_mdp::Bounds;
 use kwik_report::safe;
-use kwik_runtime::{Context, Located, Result, invalid, usage};
-use kwik_task::option_names::{AVOID, BINS, ENV_ARG, ENV_TIMEOUT, REACH, REWARD_MODEL, START};
+use kwik_runtime::{Context, Located, Result, ensure, invalid, usage};
+use kwik_task::option_names::{
+    ACTION_BINS, AVOID, BINS, ENV_ARG, ENV_TIMEOUT, REACH, REWARD_MODEL, REWARDS, START,
+};
 use kwik_task::{KnownRewards, LabelList, ObjectiveOptions, Task};
 
 use super::builtin::Builtin;
@@ -26,7 +28,7 @@ enum Loaded {
 
 impl Env {
     /// The environment, to act in. Its rewards lie in `reward_range`, or else in the range that it
-    /// declares, or else in `fallback`.
+    /// declares, or else in `fallback`, if there is any of these.
     ///
     /// # Errors
     /// If it cannot be read or started, or the options do not fit it.
@@ -38,13 +40,18 @@ impl Env {
         fallback: Option<Bounds>,
         context: &Context,
     ) -> Result<Source> {
-        match self.load(options, objective, context)? {
+        let needs_list = options.needs_list || objective.rewards.is_some();
+        match self.load(&EnvOptions { needs_list, ..options.clone() }, objective, context)? {
             Loaded::Task(task) => {
                 let task = task.posed(objective, context)?;
                 Source::simulated(task, objective.rewards.is_some(), reward_range)
             }
             Loaded::Program(program) => {
                 let labels = &program.declared().labels;
+                ensure!(
+                    objective.rewards.is_none() || !labels.is_unlisted(),
+                    usage!("{REWARDS} needs listed states, which {} lacks", program.name())
+                );
                 let read = |input| KnownRewards::read(input, context)?.by_pair(labels, context);
                 let known = objective.rewards.as_ref().map(read).transpose()?;
                 Source::live(program, known, reward_range, fallback, context)
@@ -64,7 +71,8 @@ impl Env {
         start: &LabelList,
         context: &Context,
     ) -> Result<Task> {
-        let task = match self.load(options, objective, context)? {
+        let options = EnvOptions { needs_list: true, ..options.clone() };
+        let task = match self.load(&options, objective, context)? {
             Loaded::Task(task) => task,
             Loaded::Program(program) => fetch_table(program.into(), start.is_empty(), context)?,
         };
@@ -98,13 +106,17 @@ impl Env {
         }
         let launch = |kind| {
             let (args, timeout) = (options.arguments()?, timeout(options)?);
-            let (bins, cuts) = (options.bins.clone(), options.cuts.clone());
-            let launcher = Launcher { kind, args, bins, cuts, timeout, context: context.clone() };
+            let (options, context) = (options.clone(), context.clone());
+            let horizon = objective.horizon.map_or(1, usize::from);
+            let launcher = Launcher { kind, args, options, timeout, horizon, context };
             Ok(Loaded::Program(Box::new(Program::start(launcher)?)))
         };
         let has_no_arguments = || match options.env_arg.is_empty() {
             true if options.bins.is_some() || options.cuts.is_some() => {
                 Err(usage!("{BINS} applies only to Gymnasium environments"))
+            }
+            true if options.action_bins.is_some() => {
+                Err(usage!("{ACTION_BINS} applies only to Gymnasium environments"))
             }
             true => Ok(()),
             false => Err(usage!("{ENV_ARG} applies only to gym: and exec: environments")),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -84,6 +85,13 @@ pub struct EnvOptions {
     #[cfg_attr(feature = "clap", arg(long, hide = true, value_name = "N"))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::ENVIRONMENT))]
     pub bins: Option<Bins>,
+    /// Take N evenly spaced values for each number of a Gymnasium Box action [default: 5]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N", help_heading = flags::ENVIRONMENT))]
+    pub action_bins: Option<NonZeroU64>,
+    /// Whether the job needs the states listed, even if there are a great many
+    #[serde(skip)]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub needs_list: bool,
     /// The very cuts to use, as an earlier result gives them, in place of `bins`
     #[cfg_attr(feature = "clap", arg(skip))]
     pub cuts: Option<Cuts>,

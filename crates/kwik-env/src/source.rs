@@ -3,15 +3,17 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use kwik_mdp::{Bounds, Environment, Mdp, Objective, Position, Simulator, Spec, Step};
+use kwik_mdp::{Bounds, Mdp, Objective, Simulator, Spec};
 use kwik_runtime::{Context, Result, ensure, invalid, usage};
 use kwik_task::option_names::REWARD_RANGE;
 use kwik_task::{Cuts, DieLabels, Labels, Map, Task, range_of};
 
 use super::identity::Identity;
-use super::program::{Program, ProgramInstance, fetch_table};
+use super::instance::Instance;
+use super::program::{MetStates, Number, Numbering, Program, ProgramInstance, fetch_table};
 
 /// A loaded environment, from which each run opens its own [`Instance`].
+#[derive(Clone)]
 pub struct Source {
     name: String,
     /// With the user's reward range, if one was given.
@@ -25,6 +27,7 @@ pub struct Source {
     narrower_range: Option<Bounds>,
 }
 
+#[derive(Clone)]
 enum Origin {
     Table(Task),
     Program(Arc<Program>),
@@ -67,25 +70,19 @@ impl Source {
     ) -> Result<Self> {
         let known_range = known_rewards.as_deref().map(range_of).transpose()?;
         let (name, declared) = (program.name(), known_range.or(program.declared().reward_range));
-        let Some(mut range) = given.or(declared).or(fallback) else {
-            return Err(usage!(
-                "{name} does not declare its rewards; give the least and the greatest reward of \
-                 one step with {}",
-                REWARD_RANGE.set_to("LO,HI")
-            ));
-        };
-        if let Some(declared) = declared.filter(|&declared| !covers(range, declared)) {
-            let given = range;
-            range = Bounds::new(
+        let mut range = given.or(declared).or(fallback);
+        if let Some((given, declared)) = given.zip(declared).filter(|it| !covers(it.0, it.1)) {
+            let wider = Bounds::new(
                 given.lower().min(declared.lower()),
                 given.upper().max(declared.upper()),
             )?;
             context.warning(format_args!(
                 "{name} declares rewards in {declared}, outside the {REWARD_RANGE} {given}; the \
-                 bounds allow for any in {range}"
+                 bounds allow for any in {wider}"
             ));
+            range = Some(wider);
         }
-        let spec = program.declared().spec.clone().with_reward_range(range);
+        let spec = range.into_iter().fold(program.declared().spec.clone(), Spec::with_reward_range);
         let labels = program.declared().labels.clone();
         Ok(Self {
             name,
@@ -93,8 +90,51 @@ impl Source {
             labels,
             origin: Origin::Program(program.into()),
             known_rewards: known_rewards.map(Arc::from),
-            narrower_range: given.filter(|&given| given != range),
+            narrower_range: given.filter(|&given| Some(given) != range),
         })
+    }
+
+    /// For a job that cannot do without a range of rewards.
+    ///
+    /// # Errors
+    /// If none was declared or given.
+    pub fn require_reward_range(&self) -> Result<()> {
+        ensure!(
+            self.spec.declares_rewards(),
+            usage!(
+                "{} does not declare its rewards; give the least and the greatest reward of one \
+                 step with {}",
+                self.name,
+                REWARD_RANGE.set_to("LO,HI")
+            )
+        );
+        Ok(())
+    }
+
+    /// Numbers unlisted states as a saved run or another process did.
+    ///
+    /// # Errors
+    /// If they do not fit the environment.
+    pub fn renumber(&mut self, met: Option<&MetStates>) -> Result<()> {
+        if let Some(met) = met.filter(|_| self.labels.is_unlisted()) {
+            Numbering { spec: self.spec, labels: self.labels } =
+                self.numbering().renumbered(met)?;
+        }
+        Ok(())
+    }
+
+    fn numbering(&self) -> Numbering {
+        Numbering { spec: self.spec.clone(), labels: self.labels.clone() }
+    }
+
+    /// What each number of a state is, if a program says that states hold nothing else.
+    pub fn numbers(&self) -> &[Number] {
+        self.program().map_or(&[], |program| &program.declared().numbers)
+    }
+
+    /// Whether observations vary continuously. They then cannot be numbered, and it cannot be opened.
+    pub fn is_continuous(&self) -> bool {
+        self.program().is_some_and(|program| program.declared().is_continuous)
     }
 
     /// What messages call it.
@@ -107,7 +147,7 @@ impl Source {
         &self.spec
     }
 
-    /// What its states and actions are called.
+    /// What its states and actions are called. Unlisted ones grow in each [`Instance`].
     pub fn labels(&self) -> &Arc<Labels> {
         &self.labels
     }
@@ -202,7 +242,7 @@ impl Source {
                 Identity::of_table(&self.name, mdp, &self.spec, labels)
             }
             Origin::Program(program) => program
-                .identity(program.declared(), &self.spec)
+                .identity(program.declared(), &self.spec, &self.labels)
                 .with_known_rewards(self.known_rewards()),
         }
     }
@@ -246,95 +286,18 @@ impl Source {
     pub fn open(&self, seed: u64) -> Result<Instance> {
         Ok(match &self.origin {
             Origin::Table(Task { mdp, .. }) => {
-                Instance::Table(Simulator::new(Arc::clone(mdp), seed))
+                Instance::Table(Simulator::new(Arc::clone(mdp), seed), self.labels.clone())
             }
-            Origin::Program(program) => Instance::Program(Box::new(
-                ProgramInstance::open(Arc::clone(program), seed)?
-                    .with_rewards(self.known_rewards.clone(), self.narrower_range),
-            )),
+            Origin::Program(program) => {
+                let mut live = ProgramInstance::open(Arc::clone(program), seed)?
+                    .with_rewards(self.known_rewards.clone(), self.narrower_range);
+                live.numbering = self.numbering();
+                Instance::Program(Box::new(live))
+            }
         })
     }
 }
 
 fn covers(outer: Bounds, inner: Bounds) -> bool {
     outer.contains(inner.lower()) && outer.contains(inner.upper())
-}
-
-/// An environment to step. Its own `spec` ignores `reward_range`: give agents [`Source::spec`].
-pub enum Instance {
-    /// A table, simulated here.
-    Table(Simulator),
-    /// A program that speaks the protocol.
-    Program(Box<ProgramInstance>),
-}
-
-impl Instance {
-    /// Where a simulator is. A program cannot be saved.
-    pub fn position(&self) -> Option<Position> {
-        match self {
-            Self::Table(simulator) => Some(simulator.position()),
-            Self::Program(_) => None,
-        }
-    }
-
-    /// As [`Source::finish`], for the middle of a run.
-    ///
-    /// # Errors
-    /// As that does.
-    pub fn settle(&mut self) -> Result<()> {
-        match self {
-            Self::Table(_) => Ok(()),
-            Self::Program(live) => live.settle(),
-        }
-    }
-
-    /// Takes up a saved position.
-    ///
-    /// # Errors
-    /// If it does not fit the table, or this is a program.
-    pub fn restore(&mut self, position: Position) -> Result<()> {
-        match self {
-            Self::Table(simulator) => Ok(simulator.restore(position)?),
-            Self::Program(_) => Err(invalid!("a live program cannot take up a saved position")),
-        }
-    }
-}
-
-impl Environment for Instance {
-    type Error = kwik_runtime::Error;
-
-    fn spec(&self) -> &Spec {
-        match self {
-            Self::Table(simulator) => simulator.spec(),
-            Self::Program(live) => live.spec(),
-        }
-    }
-
-    #[inline]
-    fn reset(&mut self) -> Result<usize> {
-        match self {
-            Self::Table(simulator) => Ok(simulator.reset()?),
-            Self::Program(live) => live.reset(),
-        }
-    }
-
-    #[inline]
-    fn step(&mut self, action: usize) -> Result<Step> {
-        match self {
-            Self::Table(simulator) => Ok(simulator.step(action)?),
-            Self::Program(live) => live.step(action),
-        }
-    }
-
-    fn is_table(&self) -> bool {
-        matches!(self, Self::Table(_))
-    }
-
-    #[inline]
-    fn action_mask(&self) -> Option<&[bool]> {
-        match self {
-            Self::Table(simulator) => simulator.action_mask(),
-            Self::Program(live) => live.action_mask(),
-        }
-    }
 }

@@ -12,21 +12,28 @@ const BLOCK: usize = 1 << 20;
 /// Rows between checks of the limits.
 const CHECK_EVERY: u64 = 1 << 12;
 
-/// Other names of the column `terminal`. Passing over one would let episodes go on for ever.
-pub const ENDINGS: [&str; 7] =
-    ["terminated", "is_terminal", "done", "terminals", "terminations", "dones", "is_done"];
-
-pub(super) fn read(input: &Input, context: &Context) -> Result<Task> {
-    let names = [
+/// The columns of a table of outcomes.
+pub fn outcome_columns(needs_probability: bool) -> [Name<'static>; 7] {
+    // Passing over a name of `terminal` would let episodes go on for ever.
+    const ENDINGS: [&str; 7] =
+        ["terminated", "is_terminal", "done", "terminals", "terminations", "dones", "is_done"];
+    let probability = match needs_probability {
+        true => Name::required("probability"),
+        false => Name::optional("probability").may_be_left_off(),
+    };
+    [
         Name::required("state").or(&["idstatefrom"]),
         Name::required("action").or(&["idaction"]),
         Name::required("next_state").or(&["idstateto"]),
-        Name::required("probability").or(&["prob"]),
+        probability.or(&["prob"]),
         Name::required("reward"),
         Name::optional("terminal").or(&ENDINGS).may_be_left_off(),
         Name::optional("start").may_be_left_off(),
-    ];
-    let mut table = input.open(&names, context)?;
+    ]
+}
+
+pub(super) fn read(input: &Input, context: &Context) -> Result<Task> {
+    let mut table = input.open(&outcome_columns(true), context)?;
     let (file, columns) = (table.file().to_owned(), Columns::find(&table)?);
     for (column, _) in table.others().into_iter().filter(|(_, role)| matches!(role, Role::Feature))
     {

@@ -8,6 +8,8 @@ use kwik_report::{numbers, safe};
 use kwik_runtime::{Result, invalid};
 use kwik_table::Interner;
 
+use crate::option_names::ACTION_BINS;
+
 /// The labels of states and actions. States count from 0, and so do the actions of each state.
 ///
 /// Its methods may panic on an index that is out of range.
@@ -18,7 +20,27 @@ pub struct Labels {
     /// Absent when every state has every action.
     offered: Option<Offered>,
     dice: Vec<DieLabels>,
-    keys: Vec<Vec<serde_json::Value>>,
+    forms: Forms,
+    is_unlisted: bool,
+}
+
+/// How an environment holds its observations and actions, of which labels keep only the contents.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Forms {
+    /// The keys and indices that lead to each part of an observation, in the order of its label.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub key_paths: Vec<Vec<serde_json::Value>>,
+    /// Whether a label keeps the nesting of its state. Otherwise it lists the parts flat.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub nested: bool,
+    /// The NumPy type and the shape of an action, if it is an array.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_array: Option<(String, Vec<usize>)>,
+    /// The dimensions of the first part of a batch of observations, if it gives batches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_rank: Option<usize>,
 }
 
 /// What a structure's die and its faces are called.
@@ -50,7 +72,52 @@ impl Labels {
 
     /// Every state has every action.
     pub fn everywhere(states: Names, actions: Names) -> Self {
-        Self { states, actions, offered: None, dice: Vec::new(), keys: Vec::new() }
+        let (dice, forms) = Default::default();
+        Self { states, actions, offered: None, dice, forms, is_unlisted: false }
+    }
+
+    /// No states yet. Each that is [added](Self::add_state) has the `shared` actions, or its own.
+    pub fn unlisted(shared: Option<Names>) -> Self {
+        let none = || Names::Listed(Interner::default());
+        let offered = shared.is_none().then(|| Offered { first: vec![0], actions: Vec::new() });
+        Self { offered, is_unlisted: true, ..Self::everywhere(none(), shared.unwrap_or_else(none)) }
+    }
+
+    /// Unlisted labels as they were before any state was added.
+    #[must_use]
+    pub fn without_states(&self) -> Self {
+        let shared = self.offered.is_none().then(|| self.actions.clone());
+        Self { forms: self.forms.clone(), ..Self::unlisted(shared) }
+    }
+
+    /// Numbers a new state of [unlisted](Self::unlisted) labels, with its actions unless those are
+    /// shared.
+    pub fn add_state(&mut self, label: &str, actions: Option<&[String]>) -> usize {
+        if let Some(offered) = &mut self.offered {
+            let numbers = actions.into_iter().flatten().map(|it| self.actions.add(it) as u32);
+            offered.actions.extend(numbers);
+            offered.first.push(offered.actions.len() as u32);
+        }
+        self.states.add(label)
+    }
+
+    /// Whether states are added as they are met.
+    pub fn is_unlisted(&self) -> bool {
+        self.is_unlisted
+    }
+
+    /// Whether each state has a list of actions of its own.
+    pub fn has_own_actions(&self) -> bool {
+        self.offered.is_some()
+    }
+
+    /// Roughly the bytes that the labels need, with the copies made to save and to show them.
+    pub fn memory(&self) -> f64 {
+        let of = |names: &Names| match names {
+            Names::Ranges(_) => 0.0,
+            Names::Listed(labels) => labels.memory(),
+        };
+        of(&self.states) + of(&self.actions)
     }
 
     /// Each state has the actions in its own list.
@@ -97,15 +164,14 @@ impl Labels {
         &self.dice
     }
 
-    /// Sets the [`keys`](Self::keys).
-    pub fn name_keys(&mut self, keys: Vec<Vec<serde_json::Value>>) {
-        self.keys = keys;
+    /// Sets the [`forms`](Self::forms).
+    pub fn set_forms(&mut self, forms: Forms) {
+        self.forms = forms;
     }
 
-    /// The keys and indices that lead to each part of an observation, in the order of a state's
-    /// label. It is empty unless the environment has said.
-    pub fn keys(&self) -> &[Vec<serde_json::Value>] {
-        &self.keys
+    /// How the environment holds observations and actions, as far as it has said.
+    pub fn forms(&self) -> &Forms {
+        &self.forms
     }
 
     /// How many states have labels.
@@ -126,6 +192,20 @@ impl Labels {
     /// The label of one of `state`'s actions.
     pub fn action(&self, state: usize, action: usize) -> Cow<'_, str> {
         self.actions.get(self.offered(state).map_or(action, |list| list[action] as usize))
+    }
+
+    /// The labels of `state`'s actions.
+    pub fn actions_of(&self, state: usize) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.actions(state)).map(move |action| self.action(state, action))
+    }
+
+    /// The error for an action that `state` lacks.
+    pub fn no_action(&self, state: usize, label: &str) -> kwik_runtime::Error {
+        let remedy = match &self.forms.action_array {
+            Some(_) => format!("; give the {ACTION_BINS} that the policy was learnt with"),
+            None => String::new(),
+        };
+        invalid!("state `{}` has no action `{}`{remedy}", safe(&self.state(state)), safe(label))
     }
 
     /// The state with this label.
@@ -238,6 +318,16 @@ impl Names {
             Self::Ranges(parts) => parts.iter().fold(1, |all, part| all.saturating_mul(part.1)),
             Self::Listed(labels) => labels.len(),
         }
+    }
+
+    fn add(&mut self, label: &str) -> usize {
+        if let Self::Listed(labels) = self {
+            return labels.intern(label);
+        }
+        let mut labels = Interner::default();
+        (0..self.len()).for_each(|index| _ = labels.intern(&self.get(index)));
+        *self = Self::Listed(labels);
+        self.add(label)
     }
 
     /// The label of a number.

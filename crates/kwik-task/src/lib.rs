@@ -13,13 +13,14 @@ mod policy_array;
 mod policy_file;
 mod sparse;
 mod task;
+mod unlisted;
 
 pub use bins::{Bins, Cuts, read_cuts};
 #[cfg(feature = "clap")]
 pub use flags::parse_bounds;
 pub use known_rewards::{KnownRewards, range_of};
 pub use label_list::{LabelList, in_order, pairs};
-pub use labels::{DieLabels, Labels};
+pub use labels::{DieLabels, Forms, Labels};
 pub use labels::{Names, plain_number};
 pub use map::Map;
 pub use objective::{Episodic, ObjectiveFigures, ObjectiveOptions};
@@ -28,3 +29,4 @@ pub use policy_file::{Choices, read_policy};
 pub use sparse::SparseTable;
 pub use task::start_weights;
 pub use task::{Goal, Task, check_size, finish, model_memory};
+pub use unlisted::{NamedPolicy, label_of, numbers_in};

@@ -3,6 +3,7 @@
 kwik_runtime::option_names! {
     ACCURACY = "accuracy",
     ACTIONS = "actions",
+    ACTION_BINS = "action_bins",
     AGENT = "agent",
     AVERAGE = "average",
     AVOID = "avoid",

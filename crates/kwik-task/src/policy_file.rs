@@ -29,14 +29,13 @@ pub fn read_policy(
         let shown = safe(label);
         let state =
             labels.find_state(label).ok_or_else(|| invalid!("{name} has no state `{shown}`"))?;
-        let own = || (0..labels.actions(state)).map(|a| labels.action(state, a).into()).collect();
+        let own = || labels.actions_of(state).map(Into::into).collect();
         let action = &*places.action(action, own);
         if labels.actions(state) == 0 || action.is_empty() {
             return Ok(None);
         }
-        let index = labels.find_action(state, action);
         let index =
-            index.ok_or_else(|| invalid!("state `{shown}` has no action `{}`", safe(action)))?;
+            labels.find_action(state, action).ok_or_else(|| labels.no_action(state, action))?;
         Ok(Some((state, index)))
     };
     let choices = Choices::read(input, context, find)?;

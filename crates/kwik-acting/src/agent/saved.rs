@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kwik_report::OptionName;
 use kwik_runtime::{Context, Output, Result, ensure, invalid};
-use kwik_task::Labels;
+use kwik_task::{Forms, Labels};
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
@@ -17,9 +17,8 @@ struct SavedAgent<A = kwik_rmax::Agent> {
     states: Vec<String>,
     /// A list for each state, or one list that they all share.
     actions: Vec<Vec<String>>,
-    /// As in [`Labels::keys`], if observations have keys.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    key_paths: Vec<Vec<serde_json::Value>>,
+    #[serde(flatten)]
+    forms: Forms,
     /// Where the episode stands.
     state: Option<usize>,
     #[serde(default)]
@@ -79,7 +78,7 @@ impl Agent {
         SavedAgent {
             states,
             actions,
-            key_paths: labels.keys().into(),
+            forms: labels.forms().clone(),
             state: self.state,
             stretch: self.stretch,
             paused: self.paused.clone(),
@@ -88,7 +87,7 @@ impl Agent {
     }
 
     fn restore(saved: SavedAgent) -> Result<Self> {
-        let SavedAgent { states, mut actions, key_paths, state, stretch, paused, agent } = saved;
+        let SavedAgent { states, mut actions, forms, state, stretch, paused, agent } = saved;
         let spec = agent.experience().spec();
         let misfit = || invalid!("the saved agent is damaged: its labels do not fit its counts");
         ensure!(actions.len() == 1 || actions.len() == states.len(), misfit());
@@ -99,7 +98,7 @@ impl Agent {
         let fits = labels.states() == spec.states()
             && (0..spec.states()).all(|state| labels.actions(state) == spec.actions(state));
         ensure!(fits, misfit());
-        labels.name_keys(key_paths);
+        labels.set_forms(forms);
         Ok(Self { agent, labels: labels.into(), state, stretch, paused })
     }
 }

@@ -54,6 +54,7 @@ pub(super) fn play(env: &Env, plan: &Plan<'_>, context: &Context) -> Result<Eval
     let source =
         env.source(&with_cuts(plan, context)?, &widest, options.reward_range, None, context);
     let source = source.map_err(advise_log)?;
+    source.require_reward_range()?;
     let actors = plan.players.iter().map(|player| Actor::new(player, &source, context));
     let actors = actors.collect::<Result<Vec<_>>>()?;
     let (episodic, horizon) = match declared_episodic(&source, context) {

@@ -4,11 +4,12 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use kwik_env::{Instance, Source};
+use kwik_env::{Instance, MetStates, Source};
 use kwik_mdp::Position;
 use kwik_report::numbers;
 use kwik_rmax::{Certificate, Run, RunError, Stopped, Transition};
 use kwik_runtime::{Context, Error, Located, Output, Progress, Result};
+use kwik_task::Labels;
 use kwik_task::option_names::EPSILON;
 
 use super::clock::{Clock, Clocked};
@@ -79,19 +80,20 @@ impl Driver<'_> {
             run: self.setup.run.clone(),
             instance: self.open(seed)?,
             clock: Clock::new(&self.setup.run),
-            log: self.log.map(|output| Log::new(output, self.source.labels())).transpose()?,
+            log: self.log.map(Log::new),
             curve: self.keeps_curve.then(|| Curve::new(self.setup.run.steps(), self.setup.steps)),
         };
         if self.save.is_some_and(|output| output.is_replaceable() && !output.path().exists()) {
-            self.save(&live.run, live.instance.position(), live.log.as_ref())?;
+            self.save_live(&live)?;
         }
         let stopped = self.advance(&mut live);
+        let labels = live.instance.labels().clone();
         live.run.test_assumptions();
         let place = format!("seed {seed}, after {}", numbers::plural(live.run.steps(), "step"));
         let stopped = match stopped {
             // Counts that leave out the offending transition are biased, so they are not kept.
             Err(RunError::Agent(error)) => {
-                return Err(explain(error, self.source.labels()).at(place));
+                return Err(explain(error, &labels).at(place));
             }
             // Nor are replies that may belong to other requests.
             Err(RunError::Environment(error))
@@ -108,21 +110,13 @@ impl Driver<'_> {
         if self.keeps_files() {
             self.source.finish().at(&place)?;
         }
-        let logged = log.as_mut().map_or(Ok(()), Log::flush);
-        let kept = self.save(&run, position, None).and(logged);
+        let logged = log.as_mut().map_or(Ok(()), |log| log.flush(&labels));
+        let kept = self.save(&run, &labels, position, None).and(logged);
         let stopped = stopped.at(place)?;
         kept?;
-        let certificate =
-            self.certificate(&run).map_err(|error| explain(error, self.source.labels()))?;
-        let mut outcome = RunRecord::new(
-            run,
-            certificate,
-            seed,
-            stopped,
-            curve,
-            index == 0,
-            self.source.labels(),
-        );
+        let certificate = self.certificate(&run).map_err(|error| explain(error, &labels))?;
+        let mut outcome =
+            RunRecord::new(run, certificate, seed, stopped, curve, index == 0, labels);
         outcome.was_truncated = clock.has_truncated.get();
         Ok(outcome)
     }
@@ -197,23 +191,20 @@ impl Driver<'_> {
     }
 
     fn stretch(&self, live: &mut Live<'_>, until: u64) -> Result<Stopped, RunError<Error>> {
-        let mut written = Ok(());
         // Only a run with no limit stops once its width is out of reach, so `watch` ends its stretch.
         let mut left = until.saturating_sub(live.run.steps());
         let until = if self.setup.steps.is_none() && left > 0 { u64::MAX } else { until };
         let watch = |transition: &Transition| {
             if let Some(log) = &mut live.log {
-                written = log.add(transition, live.clock.place());
+                log.add(transition, live.clock.place());
             }
             left -= 1;
-            let goes_on = left > 0 && written.is_ok() && !self.context.should_stop();
+            let goes_on = left > 0 && !self.context.should_stop();
             if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let stopped =
             live.run.advance_with(&mut Clocked(&mut live.instance, &live.clock), until, watch)?;
-        let stopped =
-            if stopped == Stopped::Interrupted && left == 0 { Stopped::Steps } else { stopped };
-        written.map(|()| stopped).map_err(RunError::Environment)
+        Ok(if stopped == Stopped::Interrupted && left == 0 { Stopped::Steps } else { stopped })
     }
 
     fn round(
@@ -223,20 +214,31 @@ impl Driver<'_> {
         last: u64,
     ) -> Result<Stopped, RunError<Error>> {
         let seed = self.setup.seed.wrapping_add(live.index);
-        let until = if workers.advance(&mut live.run, seed, last)? { 0 } else { last };
+        let until =
+            if workers.advance(&mut live.run, &mut live.instance, seed, last)? { 0 } else { last };
         // In neither case is there a step to take here. This only says why.
         live.run.advance(&mut live.instance, until)
     }
 
     fn checkpoint(&self, live: &mut Live<'_>) -> Result<()> {
-        live.log.as_mut().map_or(Ok(()), Log::flush)?;
+        live.log.as_mut().map_or(Ok(()), |log| log.flush(live.instance.labels()))?;
         if self.save.is_some_and(Output::is_replaceable) {
-            self.save(&live.run, live.instance.position(), live.log.as_ref())?;
+            self.save_live(live)?;
         }
         Ok(())
     }
 
-    fn save(&self, run: &Run, position: Option<Position>, log: Option<&Log<'_>>) -> Result<()> {
+    fn save_live(&self, live: &Live<'_>) -> Result<()> {
+        self.save(&live.run, live.instance.labels(), live.instance.position(), live.log.as_ref())
+    }
+
+    fn save(
+        &self,
+        run: &Run,
+        labels: &Labels,
+        position: Option<Position>,
+        log: Option<&Log<'_>>,
+    ) -> Result<()> {
         let Some(output) = self.save else { return Ok(()) };
         let &Setup { seed, steps, episode_limit, .. } = self.setup;
         let dice = self.source.labels().dice().to_vec();
@@ -253,6 +255,8 @@ impl Driver<'_> {
                 log,
                 dice,
                 opening,
+                // The state that a failure came in may have a number that the agent was not told of.
+                states: MetStates::of(labels, 0..run.agent().experience().spec().states()),
                 run,
             },
         )

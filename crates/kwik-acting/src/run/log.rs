@@ -18,9 +18,7 @@ const HEADER: [&str; 7] =
 /// Rows wait in memory for the next checkpoint, so a kill leaves the rows that the save has counted.
 pub(super) struct Log<'a> {
     output: &'a Output,
-    labels: &'a Labels,
-    waiting: Writer<Vec<u8>>,
-    rows_waiting: usize,
+    waiting: Vec<(Transition, Place)>,
     /// Open from the first flush on, if the output is a pipe.
     pipe: Option<Draft>,
     written: u64,
@@ -41,32 +39,39 @@ impl LogLength {
 }
 
 impl<'a> Log<'a> {
-    pub(super) fn new(output: &'a Output, labels: &'a Labels) -> Result<Self> {
-        let waiting = Writer::new(Vec::new(), &HEADER)?;
-        Ok(Self { output, labels, waiting, rows_waiting: 0, pipe: None, written: 0 })
+    pub(super) fn new(output: &'a Output) -> Self {
+        Self { output, waiting: Vec::new(), pipe: None, written: 0 }
     }
 
-    pub(super) fn add(&mut self, transition: &Transition, place: Place) -> Result<()> {
-        let Self { labels, waiting: row, .. } = self;
-        row.label(&labels.state(transition.state))?;
-        row.label(&labels.action(transition.state, transition.action))?;
-        row.number(transition.reward)?;
-        row.label(&labels.state(transition.next_state))?;
-        row.boolean(transition.terminal)?;
-        row.integer(place.episode)?;
-        row.integer(place.step)?;
-        self.rows_waiting += 1;
-        Ok(row.end_row()?)
+    pub(super) fn add(&mut self, transition: &Transition, place: Place) {
+        self.waiting.push((*transition, place));
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.rows_waiting > 1 << 20
+        self.waiting.len() > 1 << 20
+    }
+
+    fn rows(&mut self, labels: &Labels) -> Result<Vec<u8>> {
+        let mut row = match self.written {
+            0 => Writer::new(Vec::new(), &HEADER)?,
+            _ => Writer::without_header(Vec::new()),
+        };
+        for (transition, place) in self.waiting.drain(..) {
+            row.label(&labels.state(transition.state))?;
+            row.label(&labels.action(transition.state, transition.action))?;
+            row.number(transition.reward)?;
+            row.label(&labels.state(transition.next_state))?;
+            row.boolean(transition.terminal)?;
+            row.integer(place.episode)?;
+            row.integer(place.step)?;
+            row.end_row()?;
+        }
+        Ok(row.finish()?)
     }
 
     /// Writes the waiting rows. The first of them replace any older file.
-    pub(super) fn flush(&mut self) -> Result<()> {
-        let rows =
-            std::mem::replace(&mut self.waiting, Writer::without_header(Vec::new())).finish()?;
+    pub(super) fn flush(&mut self, labels: &Labels) -> Result<()> {
+        let rows = self.rows(labels)?;
         if !self.output.is_replaceable() {
             let mut pipe = self.pipe.take().map_or_else(|| self.output.create(), Ok)?;
             pipe.write_all(&rows).and_then(|()| pipe.flush())?;
@@ -76,7 +81,7 @@ impl<'a> Log<'a> {
         } else {
             self.append(&rows).at(format_args!("cannot write {}", self.output.path().display()))?;
         }
-        (self.written, self.rows_waiting) = (self.written + rows.len() as u64, 0);
+        self.written += rows.len() as u64;
         Ok(())
     }
 

@@ -36,7 +36,7 @@ pub(super) struct RunRecord {
     pub(super) was_truncated: bool,
     /// Kept for the first run only, so that memory does not grow with the runs.
     #[serde(skip)]
-    whole: Option<Box<(Run, Certificate)>>,
+    whole: Option<Box<(Run, Certificate, Arc<Labels>)>>,
 }
 
 /// What [`run()`](crate::run()) found.
@@ -77,7 +77,7 @@ impl RunRecord {
         stopped: Stopped,
         mut curve: Option<Curve>,
         is_first: bool,
-        labels: &Labels,
+        labels: Arc<Labels>,
     ) -> Self {
         if let Some(curve) = &mut curve {
             curve.finish(&run, &certificate);
@@ -88,9 +88,9 @@ impl RunRecord {
             episodes: run.episodes(),
             total_reward: run.total_reward(),
             stopped,
-            figures: Certified::of_agent(run.agent(), &certificate, labels).json(),
+            figures: Certified::of_agent(run.agent(), &certificate, &labels).json(),
             curve,
-            whole: is_first.then(|| Box::new((run, certificate))),
+            whole: is_first.then(|| Box::new((run, certificate, labels))),
             was_truncated: false,
         }
     }
@@ -105,10 +105,11 @@ impl RunResult {
         saved_to: Option<PathBuf>,
     ) -> Result<Self> {
         let whole = outcomes.first_mut().and_then(|first| first.whole.take());
-        let (first_run, first_certificate) = *whole.ok_or_else(|| invalid!("no run was made"))?;
+        let (first_run, first_certificate, labels) =
+            *whole.ok_or_else(|| invalid!("no run was made"))?;
         Ok(Self {
             environment: source.name().into(),
-            labels: source.labels().clone(),
+            labels,
             map: source.map().cloned(),
             earlier_steps: setup.run.steps(),
             is_open_ended: setup.steps.is_none(),

@@ -6,10 +6,10 @@
 use std::error::Error as StdError;
 use std::thread;
 
-use kwik_env::{Env, Identity, Opening, Source};
+use kwik_env::{Env, Identity, Instance, MetStates, Opening, Source};
+use kwik_mdp::Environment;
 use kwik_rmax::{Round, RoundResult, Run, RunError};
 use kwik_runtime::{Context, Error, Located, Result, ensure, invalid, usage};
-use kwik_task::Cuts;
 use kwik_task::option_names::WORKERS;
 use serde::{Deserialize, Serialize};
 
@@ -41,12 +41,14 @@ pub trait Executor: Sync {
 struct Assignment {
     version: String,
     environment: Identity,
-    cuts: Option<Cuts>,
+    /// The unlisted states that the run has met.
+    states: Option<MetStates>,
     seed: u64,
     round: Round,
 }
 
-type Played = (RoundResult, Trace);
+/// With the unlisted states that the run had not met.
+type Played = (RoundResult, Trace, Option<MetStates>);
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -61,16 +63,18 @@ pub fn play(
     assignment: &str,
     context: &Context,
 ) -> Result<String> {
-    let Assignment { version, environment, cuts, seed, round } = from_json(assignment)?;
+    let Assignment { version, environment, states, seed, round } = from_json(assignment)?;
     ensure!(version == VERSION, invalid!("the run has kwik {version}, and a worker {VERSION}"));
     let mut options = options.clone();
-    (options.env.cuts, options.env.bins) = (cuts, None);
+    options.env.bins = None;
+    environment.complete(&mut options.env);
     // The run has counted any rolls already.
     options.structure.rolls = None;
-    let (source, _) = open_source(env, &options, None, context)?;
+    let (mut source, _) = open_source(env, &options, None, context)?;
     if let Some(difference) = environment.difference(&source.identity()) {
         return Err(invalid!("a worker's environment is not the run's: {difference}"));
     }
+    source.renumber(states.as_ref())?;
     let result = play_here(&source, &round, seed, context)?;
     source.finish()?;
     to_json(&(result, source.program().and_then(|program| program.opening())))
@@ -109,6 +113,7 @@ impl<'a> Workers<'a> {
     pub(super) fn advance(
         &self,
         run: &mut Run,
+        instance: &mut Instance,
         seed: u64,
         last: u64,
     ) -> Result<bool, RunError<Error>> {
@@ -122,18 +127,30 @@ impl<'a> Workers<'a> {
         if rounds.is_empty() {
             return Ok(false);
         }
+        let known = instance.spec().states();
+        let states = MetStates::of(instance.labels(), 0..known);
         let results = match self.executor {
-            Some(executor) => self.hand_out(executor, rounds),
-            None => self.play_on_threads(&rounds),
+            Some(executor) => self.hand_out(executor, rounds, states.as_ref()),
+            None => self.play_on_threads(&rounds, states.as_ref()),
         };
         if !self.context.should_stop() {
-            let results = results.and_then(|played| self.unrepeated(played));
-            run.merge_round(&results.map_err(RunError::Environment)?)?;
+            let played = results.and_then(|played| self.unrepeated(played));
+            let mut results = Vec::new();
+            for (result, _, met) in played.map_err(RunError::Environment)? {
+                if let Some(met) = met {
+                    let new = instance.take_in(&met).map_err(RunError::Environment)?;
+                    if !new.is_empty() {
+                        return Err(RunError::Environment(usage!("{WORKERS} needs listed states")));
+                    }
+                }
+                results.push(result);
+            }
+            run.merge_round(&results)?;
         }
         Ok(true)
     }
 
-    fn unrepeated(&self, played: Vec<Played>) -> Result<Vec<RoundResult>> {
+    fn unrepeated(&self, played: Vec<Played>) -> Result<Vec<Played>> {
         self.source.program().map_or(Ok(()), |program| program.check_unrepeated())?;
         // Bins can make a task with no randomness at all look random.
         if self.source.cuts().is_none() && has_repeat(played.iter().map(|played| played.1)) {
@@ -143,14 +160,21 @@ impl<'a> Workers<'a> {
                 self.source.name()
             )));
         }
-        Ok(played.into_iter().map(|played| played.0).collect())
+        Ok(played)
     }
 
-    fn play_on_threads(&self, rounds: &[(Round, u64)]) -> Result<Vec<Played>> {
+    fn play_on_threads(
+        &self,
+        rounds: &[(Round, u64)],
+        states: Option<&MetStates>,
+    ) -> Result<Vec<Played>> {
+        let source = &mut self.source.clone();
+        source.renumber(states)?;
+        let source = &*source;
         thread::scope(|scope| {
             let start = |(round, seed): &'_ (Round, u64)| {
                 let (round, seed) = (round.clone(), *seed);
-                let work = move || play_here(self.source, &round, seed, self.context);
+                let work = move || play_here(source, &round, seed, self.context);
                 thread::Builder::new().spawn_scoped(scope, work).at("cannot start a worker")
             };
             let threads: Vec<_> = rounds.iter().map(start).collect();
@@ -161,11 +185,16 @@ impl<'a> Workers<'a> {
         })
     }
 
-    fn hand_out(&self, executor: &dyn Executor, rounds: Vec<(Round, u64)>) -> Result<Vec<Played>> {
+    fn hand_out(
+        &self,
+        executor: &dyn Executor,
+        rounds: Vec<(Round, u64)>,
+        states: Option<&MetStates>,
+    ) -> Result<Vec<Played>> {
         let (count, environment) = (rounds.len(), self.source.identity());
         let assignments = rounds.into_iter().map(|(round, seed)| {
-            let (environment, cuts) = (environment.clone(), self.source.cuts().cloned());
-            to_json(&Assignment { version: VERSION.into(), environment, cuts, seed, round })
+            let (environment, states) = (environment.clone(), states.cloned());
+            to_json(&Assignment { version: VERSION.into(), environment, states, seed, round })
         });
         executor.submit(assignments.collect::<Result<_>>()?).map_err(Error::External)?;
         while !self.context.should_stop() {
@@ -190,10 +219,12 @@ impl<'a> Workers<'a> {
 fn play_here(source: &Source, round: &Round, seed: u64, context: &Context) -> Result<Played> {
     let mut environment = Traced::new(source.open(seed)?, context);
     let result = round.play(&mut environment).map_err(|error| match error {
-        RunError::Agent(error) => explain(error, source.labels()),
+        RunError::Agent(error) => explain(error, environment.instance.labels()),
         RunError::Environment(error) => error,
     });
-    Ok((result?, environment.trace()))
+    let labels = environment.instance.labels();
+    let met = MetStates::of(labels, source.labels().states()..labels.states());
+    Ok((result?, environment.trace(), met))
 }
 
 fn to_json(value: &impl Serialize) -> Result<String> {

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::path::Path;
 
-use kwik_env::{Identity, Opening};
+use kwik_env::{Identity, MetStates, Opening};
 use kwik_mdp::Position;
 use kwik_rmax::Run;
 use kwik_runtime::{Context, Output, Result};
@@ -30,6 +30,9 @@ pub(super) struct SavedRun<R = Run> {
     /// A program's first steps, which a resumed run must not repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) opening: Option<Opening>,
+    /// The labels of unlisted states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) states: Option<MetStates>,
     pub(super) run: R,
 }
 

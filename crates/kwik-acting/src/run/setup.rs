@@ -7,7 +7,7 @@ use kwik_env::{Env, Source};
 use kwik_mdp::Position;
 use kwik_report::{OptionName, numbers};
 use kwik_rmax::{Agent, Bounds, Experience, Guarantee, Refuted, Run, Settings, Spec, Structured};
-use kwik_runtime::{Context, Error, Result, ensure, invalid, usage};
+use kwik_runtime::{Context, Error, Located, Result, ensure, invalid, usage};
 use kwik_task::option_names::{
     ACCURACY, AGENT, BINS, DELTA, DETERMINISTIC, EPSILON, GAMMA, HORIZON, KNOWN_AFTER, MINIMIZE,
     RETURN_RANGE, REWARD_RANGE, ROLLS, SEED, STEPS, VALUE_RANGE,
@@ -76,7 +76,6 @@ impl Setup {
         saved: SavedRun,
         context: &Context,
     ) -> Result<Self> {
-        saved.environment.check(&source.identity())?;
         if let Some((program, opening)) = source.program().zip(saved.opening.as_ref()) {
             program.compare(opening)?;
         }
@@ -302,11 +301,11 @@ pub(super) fn open_source(
         .and_then(StructureTable::reward_range)
         .or_else(|| Some(earlier?.structure()?.reward_range()));
     let mut env_options = options.env.clone();
-    if env_options.bins.is_none() && env_options.cuts.is_none() {
-        env_options.cuts = saved.and_then(|saved| saved.environment.cuts.clone());
-    }
+    env_options.needs_list |= declaration.is_some();
+    saved.inspect(|saved| saved.environment.complete(&mut env_options));
     let mut source =
         env.source(&env_options, &options.objective, options.reward_range, rewards, context)?;
+    source.require_reward_range()?;
     let option = declaration.as_ref().map(|declaration| declaration.option);
     let blank = declaration.map(|it| it.for_run(&mut source, context)).transpose()?;
 
@@ -326,6 +325,8 @@ pub(super) fn open_source(
         faces.eq(saved.dice.iter().map(|die| die.faces.len())),
         invalid!("the saved names of the dice are damaged")
     );
+    saved.environment.check(&source.identity())?;
+    source.renumber(saved.states.as_ref()).at("the saved states")?;
     source.name_dice(saved.dice.clone());
     Ok((source, None))
 }

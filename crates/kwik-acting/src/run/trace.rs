@@ -21,7 +21,7 @@ pub(super) fn has_repeat(traces: impl Iterator<Item = Trace>) -> bool {
 /// A worker's environment. It keeps a trace, and fails once the user asks to stop.
 pub(super) struct Traced<'a> {
     digest: u64,
-    instance: Instance,
+    pub(super) instance: Instance,
     context: &'a Context,
     state: usize,
     is_at_start: bool,
@@ -54,18 +54,22 @@ impl Environment for Traced<'_> {
 
     fn reset(&mut self) -> Result<usize> {
         (self.state, self.is_at_start) = (self.instance.reset()?, true);
-        self.mix(self.state as u64);
+        self.mix(self.instance.fingerprints(self.state, 0).0 as u64);
         Ok(self.state)
     }
 
     fn step(&mut self, action: usize) -> Result<Step> {
         ensure!(!self.context.should_stop(), invalid!("the round was stopped"));
         let step = self.instance.step(action)?;
-        let outcome = [step.next_state as u64, step.reward.to_bits(), step.terminated.into()];
-        if !self.is_table()
-            && let Some(pair) = self.spec().pair(self.state, action)
-        {
-            self.path.push(std::mem::take(&mut self.is_at_start), pair, step);
+        let (next_state, _) = self.instance.fingerprints(step.next_state, 0);
+        let outcome = [next_state as u64, step.reward.to_bits(), step.terminated.into()];
+        if !self.is_table() {
+            let (_, pair) = self.instance.fingerprints(self.state, action);
+            self.path.push(
+                std::mem::take(&mut self.is_at_start),
+                pair,
+                Step { next_state, ..step },
+            );
         }
         outcome.into_iter().for_each(|word| self.mix(word));
         self.state = step.next_state;

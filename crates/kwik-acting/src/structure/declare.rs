@@ -59,6 +59,10 @@ impl<'a> Declaration<'a> {
             source.cuts().is_none(),
             usage!("{} needs Markov states, which {BINS} are not", self.option)
         );
+        ensure!(
+            !source.labels().is_unlisted(),
+            usage!("{} needs listed states, which {} lacks", self.option, source.name())
+        );
         if self.sheet.is_none() && self.options.parents.is_none() {
             self.sheet = Some(StructureTable::support_of(&source.task(context)?));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use kwik_env::{ENDINGS, start_weight};
+use kwik_env::{outcome_columns, start_weight};
 use kwik_report::safe;
 use kwik_rmax::{Chance, Transition};
 use kwik_runtime::{Context, Input, Located, Result, ensure, invalid};
@@ -83,18 +83,11 @@ impl StructureTable {
 }
 
 fn open(input: &Input, context: &Context) -> Result<(Table, Columns)> {
-    let names = [
-        Name::required("state").or(&["idstatefrom"]),
-        Name::required("action").or(&["idaction"]),
-        Name::required("next_state").or(&["idstateto"]),
-        Name::required("reward"),
-        Name::optional("terminal").or(&ENDINGS).may_be_left_off(),
-        Name::optional("start").may_be_left_off(),
-        Name::optional("probability").or(&["prob"]).may_be_left_off(),
+    let dice = [
         Name::optional("die").or(&["dice"]).may_be_left_off(),
         Name::optional("face").may_be_left_off(),
     ];
-    let table = input.open(&names, context)?;
+    let table = input.open(&[&outcome_columns(false)[..], &dice].concat(), context)?;
     for (column, _) in table.others().into_iter().filter(|other| matches!(other.1, Role::Feature)) {
         context.note(format_args!(
             "{}: ignoring column `{}`",

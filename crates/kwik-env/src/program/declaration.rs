@@ -8,16 +8,20 @@ use kwik_mdp::{Bounds, Spec};
 use kwik_report::safe;
 use kwik_runtime::{Located, Result, ensure, invalid};
 use kwik_table::limits;
-use kwik_task::{Cuts, Labels, Map, Names};
+use kwik_task::{Cuts, Labels, Map, Names, label_of};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+use super::messages::Reset;
+use super::numbering::{Numbering, find, spec_of};
 
 pub(super) const PROTOCOL: u64 = 1;
 
 type Object = serde_json::Map<String, Value>;
 
 pub(crate) struct Declaration {
-    /// Its reward range means nothing unless `reward_range` is there too.
+    /// If states are unlisted, it has those that were declared as starts, and a first one.
     pub(crate) spec: Spec,
     pub(crate) reward_range: Option<Bounds>,
     pub(crate) labels: Arc<Labels>,
@@ -35,6 +39,25 @@ pub(crate) struct Declaration {
     pub(crate) plays_table: bool,
     /// Why its state is not Markov, if it knows that.
     pub(crate) hidden_state: Option<String>,
+    /// What each number of a state is, if states hold nothing else.
+    pub(crate) numbers: Vec<Number>,
+    /// Whether its states vary continuously, so that none comes twice.
+    pub(crate) is_continuous: bool,
+}
+
+/// One of the numbers that make up a state.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Number {
+    /// What it is called.
+    pub name: String,
+    /// The least that it can be, if that is known.
+    pub low: Option<f64>,
+    /// The greatest.
+    pub high: Option<f64>,
+    /// Whether it is always a whole number.
+    #[serde(default)]
+    pub whole: bool,
 }
 
 /// The reply so far: long lists go on over further lines.
@@ -86,29 +109,55 @@ impl Hello {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Result<Declaration> {
+    pub(super) fn is_unlisted(&self) -> bool {
+        self.fields.get("states").is_some_and(|states| states == "unlisted")
+    }
+
+    fn listed(&mut self, reward_range: Option<Bounds>) -> Result<Numbering> {
         let states = self.take("states")?.ok_or_else(|| invalid!("`states` is missing"))?;
         let actions = self.take("actions")?.ok_or_else(|| invalid!("`actions` is missing"))?;
         let states = names(states).at("`states`")?;
         limits::STATES.check(states.len() as u64).at("`states`")?;
-        let mut labels = with_actions(states, actions).at("`actions`")?;
-        labels.name_keys(self.take("key_paths")?.unwrap_or_default());
-
-        let range = self.take::<(f64, f64)>("reward_range")?;
-        let reward_range =
-            range.map(|(lo, hi)| Bounds::new(lo, hi)).transpose().at("`reward_range`")?;
-        let counts = (0..labels.states()).map(|state| labels.actions(state));
-        let mut spec = Spec::new(counts, reward_range.map_or(Bounds::new(0.0, 0.0), Ok)?)?;
+        let labels = with_actions(states, actions).at("`actions`")?;
+        let mut spec = spec_of(&labels, reward_range)?;
         if let Some(start) = self.take::<Vec<(usize, f64)>>("start")? {
             spec = spec.with_start(start).at("`start`")?;
         }
+        Ok(Numbering { spec, labels: labels.into() })
+    }
+
+    fn unlisted(&mut self, reward_range: Option<Bounds>, first: Reset) -> Result<Numbering> {
+        let shared = self.take("actions")?.map(names).transpose().at("`actions`")?;
+        let own = first.actions.filter(|_| shared.is_none()).map(distinct_labels).transpose()?;
+        let start = self.take::<Vec<(Value, f64)>>("start")?.unwrap_or_default();
+        let start = Vec::from_iter(start.iter().map(|(state, weight)| (label_of(state), *weight)));
+        let (mut labels, first) = (Labels::unlisted(shared), label_of(&first.state));
+        for label in start.iter().map(|entry| &entry.0).chain([&first]) {
+            let actions = own.as_deref().filter(|_| *label == first);
+            if find(&labels, label, actions)?.is_none() {
+                labels.add_state(label, actions);
+            }
+        }
+        Numbering::of(labels, reward_range, start)
+    }
+
+    /// `first` is the reply to a `reset`, if the states are unlisted.
+    pub(super) fn finish(mut self, first: Option<Reset>) -> Result<Declaration> {
+        let range = self.take::<(f64, f64)>("reward_range")?;
+        let reward_range =
+            range.map(|(lo, hi)| Bounds::new(lo, hi)).transpose().at("`reward_range`")?;
+        let Numbering { spec, mut labels } = match first {
+            Some(first) => self.unlisted(reward_range, first)?,
+            None => self.listed(reward_range)?,
+        };
+        Arc::make_mut(&mut labels).set_forms(self.take("kwik_forms")?.unwrap_or_default());
         let map = self.take::<Map>("map")?;
         map.as_ref().map(|map| map.check(spec.states())).transpose().at("`map`")?;
         let version = self.take::<Value>("version")?;
         Ok(Declaration {
             spec,
             reward_range,
-            labels: labels.into(),
+            labels,
             map,
             time_limit: self.take("time_limit")?,
             cuts: self.take("cuts")?,
@@ -119,6 +168,9 @@ impl Hello {
             warnings: self.take("warnings")?.unwrap_or_default(),
             plays_table: self.take("plays_table")?.unwrap_or(false),
             hidden_state: self.take("hidden_state")?,
+            // A program may use this key for something of its own.
+            numbers: self.take("numbers").ok().flatten().unwrap_or_default(),
+            is_continuous: self.take("kwik_continuous")?.unwrap_or(false),
             has_table: self.take("table")?.unwrap_or(false),
         })
     }
@@ -190,7 +242,7 @@ fn names(value: Value) -> Result<Names> {
 }
 
 /// Labels as they will read back from a policy file or a log.
-fn distinct_labels(values: Vec<Value>) -> Result<Vec<String>> {
+pub(super) fn distinct_labels(values: Vec<Value>) -> Result<Vec<String>> {
     let label = |value: Value| match value {
         Value::String(text) if !text.trim().is_empty() => {
             Ok(kwik_table::label(text.trim()).into_owned())
@@ -221,7 +273,7 @@ mod tests {
     fn declare(changes: Value) -> Result<Declaration> {
         let mut fields = object(json!({"protocol": 1, "states": 2, "actions": 2}));
         fields.extend(object(changes));
-        Hello::new(fields)?.finish()
+        Hello::new(fields)?.finish(None)
     }
 
     #[test]
@@ -240,7 +292,7 @@ mod tests {
         assert!(hello.extend(object(json!({"more": true}))).is_err());
         hello.extend(object(json!({"states": ["b"], "start": [[1, 2]]}))).unwrap();
         assert!(!hello.has_more());
-        assert_eq!(hello.finish().unwrap().spec.start(), Some(&[(1, 1.0)][..]));
+        assert_eq!(hello.finish(None).unwrap().spec.start(), Some(&[(1, 1.0)][..]));
     }
 
     #[test]

@@ -4,15 +4,19 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use kwik_mdp::{Bounds, Environment, Error, Spec, Step};
-use kwik_report::safe;
+use kwik_report::{numbers, safe};
 use kwik_runtime::{Result, ensure, invalid};
-use kwik_task::option_names::REWARD_RANGE;
+use kwik_task::option_names::{BINS, REWARD_RANGE};
+use kwik_task::{label_of, model_memory};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use super::declaration::distinct_labels;
 use super::messages::{Allowed, Reset, Stepped};
+use super::numbering::{END, MetStates, Numbering};
 use super::openings::Opening;
 use super::pool::Program;
-use super::session::Session;
+use super::session::{Reply, Session};
 
 /// The chance, over a whole run, of refusing a true declaration.
 const FALSE_ALARM: f64 = 1e-9;
@@ -22,6 +26,9 @@ pub struct ProgramInstance {
     program: Arc<Program>,
     /// Dropped at the first failure, so that only a sound process goes on to another run.
     session: Option<Session>,
+    pub(crate) numbering: Numbering,
+    /// The state that each key of a [`Reply::Step`] stands for.
+    keyed: Vec<usize>,
     /// Sent with the first reset.
     seed: Option<u64>,
     state: Option<usize>,
@@ -39,8 +46,21 @@ pub struct ProgramInstance {
 
 impl ProgramInstance {
     pub(crate) fn open(program: Arc<Program>, seed: u64) -> Result<Self> {
+        let declared = &program.declared;
+        ensure!(
+            !declared.is_continuous,
+            invalid!(
+                "the observations of {} are continuous; cut each into N parts with {} when you \
+                 `{}` it, or discretise them in an ObservationWrapper",
+                program.name(),
+                BINS.set_to("N"),
+                kwik_report::JobName::new("run"),
+            )
+        );
         Ok(Self {
             session: Some(program.session()?),
+            numbering: Numbering { spec: declared.spec.clone(), labels: declared.labels.clone() },
+            keyed: Vec::new(),
             program,
             seed: Some(seed),
             state: None,
@@ -78,6 +98,88 @@ impl ProgramInstance {
         session.ask(&self.request).inspect_err(|_| self.session = None)
     }
 
+    /// The number of a state that the program has sent.
+    fn number(&mut self, state: &Value, actions: Option<Vec<Value>>) -> Result<usize> {
+        let labels = &self.numbering.labels;
+        if !labels.is_unlisted() {
+            return state.as_u64().and_then(|index| index.try_into().ok()).ok_or_else(|| {
+                invalid!(
+                    "{} sent the state {}; it lists its states, so each is an index from 0, not a \
+                     label",
+                    self.program.name(),
+                    safe(&state.to_string())
+                )
+            });
+        }
+        let actions = actions.filter(|_| labels.has_own_actions()).map(distinct_labels);
+        let known = labels.states();
+        let number = (actions.transpose())
+            .and_then(|actions| self.numbering.number(&label_of(state), actions.as_deref()))
+            .map_err(|error| error.at(self.program.name()))?;
+        if number == known {
+            self.check_memory()?;
+        }
+        Ok(number)
+    }
+
+    /// The number here of each state that was met elsewhere.
+    pub(crate) fn take_in(&mut self, met: &MetStates) -> Result<Vec<usize>> {
+        let numbers = self.numbering.take_in(met)?;
+        self.check_memory().map(|()| numbers)
+    }
+
+    fn check_memory(&self) -> Result<()> {
+        let (Numbering { spec, labels }, launcher) = (&self.numbering, &self.program.launcher);
+        let places = spec.states().saturating_mul(launcher.horizon);
+        // The agent, and the copies that certify and save it.
+        let bytes = 2.0 * (model_memory(places, spec.pairs(), spec.pairs()) + labels.memory());
+        launcher.context.check_memory("learning them", bytes).map_err(|error| {
+            error.at(format_args!(
+                "{} has shown {}, and a table can learn only from states that repeat; round them, \
+                 and leave out any clock or running total",
+                self.program.name(),
+                numbers::plural(spec.states() as u64, "different state"),
+            ))
+        })
+    }
+
+    /// Takes a step, and numbers the state that it leads to.
+    fn take(&mut self, action: usize) -> Result<(Step, Option<Vec<Allowed>>)> {
+        let direct = self.session.as_mut().map_or(Ok(None), |it| it.step_directly(action));
+        let reply = match direct.inspect_err(|_| self.session = None)? {
+            Some(Reply::Step(step)) if step.terminated && self.has_one_end() => {
+                return Ok((
+                    Step { next_state: self.numbering.number(END, Some(&[]))?, ..step },
+                    None,
+                ));
+            }
+            Some(Reply::Step(step)) => {
+                let state = self.keyed.get(step.next_state);
+                let &next_state = state.ok_or_else(|| invalid!("no state has that key"))?;
+                return Ok((Step { next_state, ..step }, None));
+            }
+            Some(Reply::Line(reply)) => reply,
+            None => self.ask(format_args!(r#"{{"op":"step","action":{action}}}"#))?,
+        };
+        self.read_step(reply)
+    }
+
+    fn read_step(&mut self, reply: Stepped) -> Result<(Step, Option<Vec<Allowed>>)> {
+        let Stepped { reward, terminated, truncated, .. } = reply;
+        let next_state = match terminated && self.has_one_end() {
+            true => self.numbering.number(END, Some(&[]))?,
+            false => self.number(&reply.next_state, reply.actions)?,
+        };
+        if reply.kwik_key == Some(self.keyed.len()) {
+            self.keyed.push(next_state);
+        }
+        Ok((Step { next_state, reward, terminated, truncated }, reply.action_mask))
+    }
+
+    fn has_one_end(&self) -> bool {
+        self.numbering.labels.is_unlisted() && self.numbering.labels.has_own_actions()
+    }
+
     fn check_state(&self, state: usize, goes_on: bool) -> Result<()> {
         let (spec, name) = (self.spec(), || self.program.name());
         ensure!(
@@ -93,7 +195,7 @@ impl ProgramInstance {
             invalid!(
                 "{} entered state `{}`, which has no actions, without terminating",
                 name(),
-                safe(&self.program.declared.labels.state(state))
+                safe(&self.numbering.labels.state(state))
             )
         );
         Ok(())
@@ -109,7 +211,7 @@ impl ProgramInstance {
             _ if !self.mask.contains(&true) => "allows no action, yet the task did not end".into(),
             _ => return Ok(()),
         };
-        let state = self.program.declared.labels.state(state);
+        let state = self.numbering.labels.state(state);
         Err(invalid!(
             "the `action_mask` of {} in state `{}` {fault}",
             self.program.name(),
@@ -118,7 +220,7 @@ impl ProgramInstance {
     }
 
     fn check_start(&mut self, state: usize) -> Result<()> {
-        let declared = &self.program.declared;
+        let declared = &self.numbering;
         let Some(start) = declared.spec.start() else { return Ok(()) };
         let evidence = match self.starts.observe(start, state) {
             Ok(()) => return Ok(()),
@@ -139,14 +241,15 @@ impl Environment for ProgramInstance {
     type Error = kwik_runtime::Error;
 
     fn spec(&self) -> &Spec {
-        &self.program.declared.spec
+        &self.numbering.spec
     }
 
     fn reset(&mut self) -> Result<usize> {
-        let Reset { state, action_mask } = match self.seed.take() {
+        let Reset { state, actions, action_mask } = match self.seed.take() {
             Some(seed) => self.ask(format_args!(r#"{{"op":"reset","seed":{seed}}}"#))?,
             None => self.ask(format_args!(r#"{{"op":"reset"}}"#))?,
         };
+        let state = self.number(&state, actions)?;
         self.check_state(state, true)?;
         self.check_start(state)?;
         self.set_mask(state, action_mask)?;
@@ -157,14 +260,17 @@ impl Environment for ProgramInstance {
     fn step(&mut self, action: usize) -> Result<Step> {
         let state = self.state.ok_or(Error::NoEpisode)?;
         let pair = self.spec().pair(state, action).ok_or(Error::NoSuchAction { state, action })?;
-        let Stepped { next_state, reward, terminated, truncated, action_mask } =
-            self.ask(format_args!(r#"{{"op":"step","action":{action}}}"#))?;
+        let (step, action_mask) = self.take(action)?;
+        let Step { next_state, reward, terminated, truncated } = step;
         self.check_state(next_state, !terminated)?;
         self.set_mask(next_state, action_mask.filter(|_| !terminated))?;
         self.state = (!terminated && !truncated).then_some(next_state);
-        let step = Step { next_state, reward, terminated, truncated };
-        if self.opening.note(std::mem::take(&mut self.is_at_start), pair, step) {
-            self.program.compare(&self.opening)?;
+        if self.opening.has_room() {
+            let (states, is_first) = (&self.numbering, std::mem::take(&mut self.is_at_start));
+            let step = Step { next_state: states.fingerprint(next_state), ..step };
+            if self.opening.note(is_first, states.pair_fingerprint(state, action), step) {
+                self.program.compare(&self.opening)?;
+            }
         }
         let reward = self.rewards.as_ref().map_or(reward, |rewards| rewards[pair]);
         match self.promised.filter(|range| !range.contains(reward)) {

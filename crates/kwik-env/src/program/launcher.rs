@@ -10,12 +10,12 @@ use kwik_report::safe;
 use kwik_runtime::child::{self, LineChild};
 use kwik_runtime::{Context, Error, Located, Result, invalid};
 use kwik_task::option_names::PYTHON;
-use kwik_task::{Bins, Cuts};
 use serde_json::{Value, json};
 
 use super::bridge::{BRIDGE, LOADER};
 use super::declaration::{Declaration, Hello, PROTOCOL};
 use super::session::{Channel, Responder, Session};
+use crate::options::EnvOptions;
 
 pub(crate) enum ProgramKind {
     Gym { id: String, python: OsString },
@@ -26,9 +26,10 @@ pub(crate) enum ProgramKind {
 pub(crate) struct Launcher {
     pub(crate) kind: ProgramKind,
     pub(crate) args: BTreeMap<String, Value>,
-    pub(crate) bins: Option<Bins>,
-    pub(crate) cuts: Option<Cuts>,
+    pub(crate) options: EnvOptions,
     pub(crate) timeout: Option<Duration>,
+    /// For how many steps an agent keeps the value of each state.
+    pub(crate) horizon: usize,
     pub(crate) context: Context,
 }
 
@@ -68,10 +69,17 @@ impl Launcher {
 
     pub(super) fn greet(&self, session: &mut Session) -> Result<Declaration> {
         let mut request = json!({"op": "hello", "protocol": PROTOCOL, "args": self.args});
-        if let Some(cuts) = &self.cuts {
+        let EnvOptions { bins, cuts, action_bins, needs_list, .. } = &self.options;
+        if let Some(cuts) = cuts {
             request["cuts"] = json!(cuts);
-        } else if let Some(bins) = &self.bins {
+        } else if let Some(bins) = bins {
             request["bins"] = json!(bins);
+        }
+        if let Some(bins) = action_bins {
+            request["action_bins"] = json!(bins);
+        }
+        if *needs_list {
+            request["needs_list"] = true.into();
         }
         let first = session.ask(&request.to_string()).map_err(|error| self.with_remedy(error))?;
         let place = format!("`{}` declared itself wrongly", safe(&self.name()));
@@ -80,8 +88,11 @@ impl Launcher {
             hello.extend(session.receive()?).at(&place)?;
             self.context.check_memory("the environment's declaration", hello.memory())?;
         }
+        // An agent begins with at least one state.
+        let first = hello.is_unlisted().then(|| session.ask(r#"{"op":"reset","seed":0}"#));
+        let first = first.transpose()?;
         session.mark_unused();
-        hello.finish().at(&place)
+        hello.finish(first).at(&place)
     }
 
     /// A bridge that cannot even answer was probably not run by a suitable Python.

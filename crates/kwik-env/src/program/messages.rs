@@ -7,14 +7,19 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Reset {
-    pub(super) state: usize,
+pub(super) struct Reset<S = Value> {
+    pub(super) state: S,
+    /// Those of an unlisted state, unless all states have the same.
+    pub(super) actions: Option<Vec<Value>>,
     pub(super) action_mask: Option<Vec<Allowed>>,
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Stepped {
-    pub(super) next_state: usize,
+pub(super) struct Stepped<S = Value> {
+    pub(super) next_state: S,
+    pub(super) actions: Option<Vec<Value>>,
+    /// What a [`Reply::Step`](super::Reply::Step) will call this state.
+    pub(super) kwik_key: Option<usize>,
     pub(super) reward: f64,
     /// Required, so that a program which says `done` does not seem never to end.
     pub(super) terminated: bool,
@@ -91,7 +96,7 @@ mod tests {
 
     #[test]
     fn a_reply_is_an_object_with_the_required_keys() {
-        let step: Stepped = parse(STEP).unwrap();
+        let step: Stepped<usize> = parse(STEP).unwrap();
         assert_eq!((step.next_state, step.reward, step.truncated), (3, -1.5, true));
         let fault = |line| parse::<Stepped>(line).unwrap_err();
         assert!(fault(r#"{"next_state":3,"reward":0,"done":true}"#).contains("`terminated`"));

@@ -39,11 +39,12 @@ impl Opening {
         Self { seed, steps: Vec::new(), starts: Vec::new() }
     }
 
-    /// Notes a step unless there are enough, and says whether it is time for a comparison.
+    pub(super) fn has_room(&self) -> bool {
+        self.steps.len() < LONGEST
+    }
+
+    /// Notes a step, and says whether it is time for a comparison.
     pub(super) fn note(&mut self, is_first: bool, pair: usize, step: Step) -> bool {
-        if self.steps.len() >= LONGEST {
-            return false;
-        }
         self.push(is_first, pair, step);
         self.steps.len().is_multiple_of(STRETCH)
     }

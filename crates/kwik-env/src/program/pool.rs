@@ -6,7 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use kwik_mdp::Spec;
 use kwik_runtime::{Error, Located, Result, ensure, invalid, usage};
-use kwik_task::option_names::BINS;
+use kwik_task::Labels;
+use kwik_task::option_names::{ACTION_BINS, BINS};
 
 use super::declaration::Declaration;
 use super::launcher::{Launcher, ProgramKind};
@@ -16,7 +17,7 @@ use crate::identity::Identity;
 
 /// A program that has declared itself, and its processes that no run is using.
 pub struct Program {
-    launcher: Launcher,
+    pub(super) launcher: Launcher,
     pub(super) declared: Declaration,
     /// Starting Python takes far longer than a short run does.
     idle: Mutex<Vec<Session>>,
@@ -30,14 +31,19 @@ impl Program {
         let mut session = launcher.spawn()?;
         let declared = launcher.greet(&mut session)?;
         // Later processes take the cuts that the first one chose.
-        launcher.cuts.clone_from(&declared.cuts);
+        launcher.options.cuts.clone_from(&declared.cuts);
         let context = &launcher.context;
-        if launcher.bins.is_some() && declared.cuts.is_none() {
+        if launcher.options.bins.is_some() && declared.cuts.is_none() {
             return Err(usage!(
                 "{} takes no {BINS}; they are for Gymnasium environments",
                 launcher.name()
             ));
         }
+        ensure!(
+            launcher.options.action_bins.is_none()
+                || declared.labels.forms().action_array.is_some(),
+            usage!("{} takes no {ACTION_BINS}; they are for a Box of actions", launcher.name())
+        );
         let bytes = 4.0 * declared.spec.states() as f64;
         context.check_memory("the environment's states", bytes)?;
         for warning in &declared.warnings {
@@ -59,10 +65,16 @@ impl Program {
         &self.declared
     }
 
-    pub(crate) fn identity(&self, declared: &Declaration, spec: &Spec) -> Identity {
+    pub(crate) fn identity(
+        &self,
+        declared: &Declaration,
+        spec: &Spec,
+        labels: &Labels,
+    ) -> Identity {
         let name = declared.name.clone().unwrap_or_else(|| self.name());
         let (version, args) = (declared.version.clone(), self.launcher.args.clone());
-        let mut identity = Identity::of_program(&name, version, args, spec, &declared.labels);
+        let mut identity = Identity::of_program(&name, version, args, spec, labels);
+        identity.action_bins = self.launcher.options.action_bins;
         identity.cuts.clone_from(&declared.cuts);
         identity.settings.clone_from(&declared.settings);
         identity
@@ -121,7 +133,8 @@ impl Program {
             None => self.launcher.spawn()?,
         };
         let again = self.launcher.greet(&mut session).at("starting another run")?;
-        let [mut first, again] = [&self.declared, &again].map(|d| self.identity(d, &d.spec));
+        let [mut first, again] =
+            [&self.declared, &again].map(|d| self.identity(d, &d.spec, &d.labels));
         if !self.is_shared.load(Relaxed) {
             first.settings.clear();
         }

@@ -4,13 +4,14 @@ use std::error::Error;
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use kwik_mdp::Step;
 use kwik_report::safe;
 use kwik_runtime::child::{self, LineChild};
 use kwik_runtime::{Result, invalid};
 use kwik_task::option_names::ENV_TIMEOUT;
 use serde::de::DeserializeOwned;
 
-use super::messages;
+use super::messages::{self, Stepped};
 
 /// An environment in this process. It speaks the protocol of a child process, and is checked as one.
 ///
@@ -26,6 +27,24 @@ pub trait Responder: Debug + Send + Sync {
     /// If the environment fails. The job returns that error in
     /// [`Error::External`](kwik_runtime::Error::External).
     fn respond(&self, request: &str) -> Result<String, Box<dyn Error + Send + Sync>>;
+
+    /// The reply to `step`, for one that can be spared the text. `None` asks for [`Self::respond`].
+    ///
+    /// # Errors
+    /// As for that.
+    fn step(&self, _action: usize) -> Result<Option<Reply>, Box<dyn Error + Send + Sync>> {
+        Ok(None)
+    }
+}
+
+/// What a [`Responder`] makes of a step.
+#[derive(Debug)]
+pub enum Reply<T = String> {
+    /// The line of the protocol.
+    Line(T),
+    /// Its `next_state` is the `kwik_key` that an earlier line gave that state. Keys count from 0
+    /// after each seed.
+    Step(Step),
 }
 
 pub(super) enum Channel {
@@ -83,6 +102,20 @@ impl Session {
             }
         }
         self.receive()
+    }
+
+    /// The reply to `step`, unless it has to be asked for.
+    #[inline]
+    pub(super) fn step_directly(&mut self, action: usize) -> Result<Option<Reply<Stepped>>> {
+        let Channel::Hosted(responder, unread) = &mut self.channel else { return Ok(None) };
+        Ok(match responder.step(action).map_err(kwik_runtime::Error::External)? {
+            Some(Reply::Step(step)) => Some(Reply::Step(step)),
+            Some(Reply::Line(line)) => {
+                *unread = vec![line].into_iter();
+                Some(Reply::Line(self.receive()?))
+            }
+            None => None,
+        })
     }
 
     pub(super) fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {

@@ -36,9 +36,9 @@ impl Agent {
         self.lock(py).labels().find_state(state).is_some()
     }
 
-    /// The order of an observation's keys, as JSON.
-    fn keys(&self, py: Python<'_>) -> String {
-        serde_json::json!(self.lock(py).labels().keys()).to_string()
+    /// How the environment holds observations and actions, as JSON.
+    fn forms(&self, py: Python<'_>) -> String {
+        serde_json::json!(self.lock(py).labels().forms()).to_string()
     }
 
     fn begin(&self, py: Python<'_>, state: &str) -> PyResult<()> {

@@ -47,6 +47,7 @@ fn certify(py: Python<'_>, call: &Call, logs: Vec<Rows<'_>>) -> PyResult<BoxedRe
 
 pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BRIDGE", acting::BRIDGE)?;
+    module.add_function(wrap_pyfunction!(env::state_label, module)?)?;
     module.add_class::<agent::Agent>()?;
     module.add_function(wrap_pyfunction!(play, module)?)?;
     module.add_function(wrap_pyfunction!(run_with, module)?)?;

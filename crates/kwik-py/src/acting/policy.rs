@@ -26,17 +26,21 @@ impl Policy {
         (0..self.0.labels.states()).map(|state| self.0.labels.state(state).into()).collect()
     }
 
-    /// The order of an observation's keys, as JSON.
-    fn keys(&self) -> String {
-        serde_json::json!(self.0.labels.keys()).to_string()
+    fn is_unlisted(&self) -> bool {
+        self.0.labels.is_unlisted()
+    }
+
+    /// How the environment holds observations and actions, as JSON.
+    fn forms(&self) -> String {
+        serde_json::json!(self.0.labels.forms()).to_string()
     }
 
     /// The labels of each state's actions.
     fn actions(&self) -> Vec<Vec<String>> {
         let labels = &self.0.labels;
-        let list =
-            |state| (0..labels.actions(state)).map(|a| labels.action(state, a).into()).collect();
-        (0..labels.states()).map(list).collect()
+        (0..labels.states())
+            .map(|state| labels.actions_of(state).map(Into::into).collect())
+            .collect()
     }
 
     fn steps(&self) -> usize {

@@ -23,6 +23,8 @@ def make(name: str, args: Message) -> Any:
     args = {key: literal(value) for key, value in args.items()}
     where, _, env_id = name.rpartition(":")
     names = vars(import_own(where)) if where else {}
+    if hasattr(type(names.get(env_id)), "actions_in") and not args:
+        return names[env_id]
     if callable(names.get(env_id)):
         return names[env_id](**args)
     try:

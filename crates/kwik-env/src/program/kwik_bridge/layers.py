@@ -43,7 +43,7 @@ def passes_on(wrapper: Any, method: str, *bases: str) -> bool:
 def stock_reward_range(env: Any) -> list[float] | None:
     """The rewards of Gymnasium's own tasks that have no table and declare none."""
     name = type(env).__name__ if type(env).__module__.startswith("gymnasium.envs.") else None
-    if name == "CartPoleEnv":
+    if name in ("CartPoleEnv", "CartPoleVectorEnv"):
         return [-1, 0] if getattr(env, "_sutton_barto_reward", False) else [0, 1]
     if name == "BlackjackEnv":
         return [-1, 1.5 if env.natural else 1]
@@ -54,6 +54,7 @@ class Layers:
     """The wrappers from the outside in, and then the environment itself."""
 
     def __init__(self, env: Any) -> None:
+        env = getattr(env, "kwik_sample", env)
         self.all, self.core = [env], getattr(env, "unwrapped", env)
         while self.all[-1] is not self.core:
             self.all.append(getattr(self.all[-1], "env", self.core))
@@ -92,6 +93,8 @@ class Layers:
     def time_limit(self) -> int | None:
         """The steps after which an episode is cut, unless a wrapper counts them its own way."""
         for layer in self.all:
+            if type(layer).__name__ == "CartPoleVectorEnv":
+                return int(layer.max_episode_steps)
             if type(layer).__name__ == "TimeLimit":
                 limits = (own(inner, "_max_episode_steps") for inner in self.all)
                 return min((int(limit) for limit in limits if limit), default=None)

@@ -3,21 +3,24 @@
 from typing import Any
 
 from kwik_bridge import RefusalError
+from kwik_bridge.actions import Actions
 from kwik_bridge.layers import Layers
 from kwik_bridge.spaces import States, flatten
+from kwik_bridge.unlisted import Unlisted
 
 Outcome = tuple[int, int, int, float, float, bool]
 
 
 class Model:
-    def __init__(self, layers: Layers, states: States, actions: range) -> None:
+    def __init__(self, layers: Layers, states: States | Unlisted, actions: Actions) -> None:
         self.warnings: list[str] = []
         self.outcomes: list[Outcome] = []
         self.start: list[tuple[int, float]] = []
         # Whether some state's dictionary leaves out an action.
         self.has_gaps = False
-        if not states.is_binned:
-            self.read_table(*layers.find("P", "step"), states, actions)
+        if isinstance(states, States) and not states.is_binned:
+            if not actions.array:
+                self.read_table(*layers.find("P", "step"), states, actions.values)
             self.read_start(*layers.find("initial_state_distrib", "reset"), states)
 
     def read_table(self, table: Any, changer: str | None, states: States, actions: range) -> None:

@@ -47,9 +47,8 @@ def parts_of(space: Any) -> list[tuple[Part, float, float]]:
             return [(None, -math.inf, math.inf)] * len(ends)
     else:
         raise RefusalError(
-            f"observations of type {type(space).__name__} are not supported; kwik needs Discrete, "
-            "MultiDiscrete, MultiBinary, Box, or a Tuple or Dict of them, so convert them in an "
-            "ObservationWrapper"
+            f"observations of type {type(space).__name__} cannot be cut by {option('bins')}; "
+            "convert them to numbers in an ObservationWrapper"
         )
     return [((int(first), int(last)), first, last) for first, last in ends]
 
@@ -82,7 +81,7 @@ def single(value: Any, what: str) -> Any:
 def key_paths(space: Any) -> Iterator[list[Any]]:
     """The keys and indices that lead to each array or number of an observation, in order."""
     inner = getattr(space, "spaces", None)
-    if inner is None:
+    if inner is None or type(space).__name__ == "OneOf":
         yield []
         return
     for key, part in inner.items() if isinstance(inner, Mapping) else enumerate(inner):
@@ -111,6 +110,8 @@ def flatten(value: Any, space: Any = None) -> list[Any]:
     inner = getattr(space, "spaces", None)
     if isinstance(inner, Mapping) and hasattr(value, "get"):
         return [n for key, part in inner.items() for n in flatten(value.get(key), part)]
+    if type(value).__name__ == "ndarray" and not value.dtype.hasobject:
+        return [*value.ravel().tolist()]
     value = plain(value)
     if not isinstance(value, (tuple, list)):
         return [value]
@@ -159,11 +160,6 @@ class States:
 
     def __init__(self, space: Any, cuts: Cuts | None) -> None:
         parts = [part for part, _, _ in parts_of(space)]
-        if cuts is None and None in parts:
-            raise RefusalError(
-                f"its observations are continuous; cut each into N parts with {option('bins=N')} "
-                f"when you {option('kwik run')} it, or discretise them in an ObservationWrapper"
-            )
         self.space, self.is_binned = space, cuts is not None
         self.cuts: Cuts = [None] * len(parts) if cuts is None else cuts
         if [part is None for part in parts] != [each is not None for each in self.cuts]:
