@@ -12,6 +12,8 @@ const BATCHES: usize = 20;
 const LEAST_STEPS: u64 = 200;
 /// If neighbouring batches are more alike than this, the mean is drifting or the run is too short.
 const MOST_CORRELATION: f64 = 0.7;
+/// The same for the average of several trajectories, whose batches are shorter.
+const MOST_CORRELATION_ACROSS: f64 = 0.85;
 /// So few batches show only a part of their skewness.
 const SKEW_FACTOR: f64 = 3.0;
 
@@ -81,6 +83,22 @@ impl LongRunMean {
         self.extremes = extremes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     }
 
+    /// Its steps less those of `other`, one by one. `None` unless their trajectories are as long.
+    pub fn minus(&self, other: &Self) -> Option<Self> {
+        let lengths = |it: &Trajectory| (it.blocks.len(), it.rest.1);
+        let are_alike =
+            self.trajectories.iter().map(lengths).eq(other.trajectories.iter().map(lengths));
+        let less = |(own, theirs): (&Trajectory, &Trajectory)| Trajectory {
+            blocks: own.blocks.iter().zip(&theirs.blocks).map(|(a, b)| a - b).collect(),
+            rest: (own.rest.0 - theirs.rest.0, own.rest.1),
+        };
+        (are_alike && self.doublings == other.doublings).then(|| Self {
+            doublings: self.doublings,
+            trajectories: self.trajectories.iter().zip(&other.trajectories).map(less).collect(),
+            extremes: self.extremes.zip(other.extremes).map(|(a, b)| (a.0 - b.1, a.1 - b.0)),
+        })
+    }
+
     /// The steps added, over all trajectories.
     pub fn steps(&self) -> u64 {
         let blocks = |it: &Trajectory| (it.blocks.len() as u64).saturating_mul(self.block_steps());
@@ -91,7 +109,8 @@ impl LongRunMean {
 
     /// The estimate, with an interval at about the level `1 - delta`. `None` before any full block.
     pub fn estimate(&self, delta: f64) -> Option<LongRunEstimate> {
-        let (skipped, block_steps) = (self.warm_up_blocks(), self.block_steps() as f64);
+        let (average, block_steps) = (self.average_trajectory(), self.block_steps() as f64);
+        let skipped = warm_up_blocks(&average);
         let kept = self.trajectories.iter().flat_map(|it| it.blocks.iter().skip(skipped));
         let means: Vec<f64> = kept.map(|sum| sum / block_steps).collect();
         let (value, (least, most)) = (mean(&means), self.extremes?);
@@ -100,7 +119,10 @@ impl LongRunMean {
         // The rule of three: an event this rare may never have shown.
         let unseen = -(delta / 2.0).ln() * span / steps;
         let is_enough = self.steps() >= LEAST_STEPS && means.len() >= BATCHES;
-        let margins = is_enough.then(|| margins(&means, delta, unseen)).flatten();
+        // Trajectories that all drift alike would pass for independent batches.
+        let drifts = average.len() >= skipped + BATCHES
+            && correlation(&batches(&average[skipped..]), unseen) > Some(MOST_CORRELATION_ACROSS);
+        let margins = (is_enough && !drifts).then(|| margins(&means, delta, unseen)).flatten();
         let interval = margins.map(|(below, above)| (value - below, value + above));
         let warm_up = (skipped as u64).saturating_mul(self.block_steps());
         value.is_finite().then_some(LongRunEstimate { value, interval, warm_up })
@@ -121,41 +143,52 @@ impl LongRunMean {
         self.doublings = self.doublings.saturating_add(1);
     }
 
-    /// White's MSER rule on the trajectories' average. Alone it would also cut off an early busy
-    /// spell, so the cut comes no later than the first crossing of the later half's mean.
-    fn warm_up_blocks(&self) -> usize {
+    /// The mean step of each block, over the trajectories that have it.
+    fn average_trajectory(&self) -> Vec<f64> {
         let across = |block: usize| {
             let sums = self.trajectories.iter().filter_map(|it| it.blocks.get(block).copied());
-            Some(mean(&sums.collect::<Vec<_>>())).filter(|it| !it.is_nan())
+            Some(mean(&sums.collect::<Vec<_>>()) / self.block_steps() as f64)
+                .filter(|it| !it.is_nan())
         };
-        let average: Vec<f64> = (0..).map_while(across).collect();
-        let half = average.len() / 2;
-        let late = mean(&average[half..]);
-        let crossing =
-            average[..half].iter().position(|it| (it - late) * (average[0] - late) <= 0.0);
-        let error =
-            |cut: &usize| average[*cut..].iter().copied().collect::<Moments>().standard_error();
-        let cuts = 1..=crossing.unwrap_or(half).max(1).min(half);
-        cuts.min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(0)
+        (0..).map_while(across).collect()
     }
+}
+
+/// White's MSER rule. Alone it would also cut off an early busy spell, so the cut comes no later
+/// than the first crossing of the later half's mean.
+fn warm_up_blocks(blocks: &[f64]) -> usize {
+    let half = blocks.len() / 2;
+    let late = mean(&blocks[half..]);
+    let crossing = blocks[..half].iter().position(|it| (it - late) * (blocks[0] - late) <= 0.0);
+    let error = |cut: &usize| blocks[*cut..].iter().copied().collect::<Moments>().standard_error();
+    let cuts = 1..=crossing.unwrap_or(half).max(1).min(half);
+    cuts.min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(0)
 }
 
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-/// How far the truth may lie below and above the mean of `blocks`, and at least `least`. The batches
-/// are taken for a first-order autoregression, whose correlation is von Neumann's.
-fn margins(blocks: &[f64], delta: f64, least: f64) -> Option<(f64, f64)> {
+fn batches(blocks: &[f64]) -> [f64; BATCHES] {
     let edge = |batch: usize| batch * blocks.len() / BATCHES;
-    let batches: Vec<f64> = (0..BATCHES).map(|it| mean(&blocks[edge(it)..edge(it + 1)])).collect();
+    std::array::from_fn(|batch| mean(&blocks[edge(batch)..edge(batch + 1)]))
+}
+
+/// Von Neumann's correlation of neighbours. `None` if all are alike, beside a `negligible` margin.
+fn correlation(batches: &[f64; BATCHES], negligible: f64) -> Option<f64> {
     let (moments, count) = (batches.iter().copied().collect::<Moments>(), BATCHES as f64);
-    if moments.standard_error() <= least / count {
-        return Some((least, least));
-    }
     let jumps: f64 = batches.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
-    let correlation = (1.0 - jumps / (2.0 * (count - 1.0) * moments.variance())).max(0.0);
+    (moments.standard_error() > negligible / count)
+        .then(|| (1.0 - jumps / (2.0 * (count - 1.0) * moments.variance())).max(0.0))
+}
+
+/// How far the truth may lie below and above the mean of `blocks`, and at least `least`. The batches
+/// are taken for a first-order autoregression.
+fn margins(blocks: &[f64], delta: f64, least: f64) -> Option<(f64, f64)> {
+    let batches = batches(blocks);
+    let Some(correlation) = correlation(&batches, least) else { return Some((least, least)) };
     (correlation <= MOST_CORRELATION).then_some(())?;
+    let (moments, count) = (batches.into_iter().collect::<Moments>(), BATCHES as f64);
     let independent = count * (1.0 - correlation) / (1.0 + correlation);
     let freedom = (count - 1.0) * (1.0 - correlation.powi(2)) / (1.0 + correlation.powi(2));
     let slope = SKEW_FACTOR * moments.variance_slope();
@@ -211,7 +244,9 @@ mod tests {
     #[test]
     fn a_queue_that_grows_without_end_or_a_short_run_gets_no_interval() {
         for seed in 0..20 {
-            assert_eq!(queue(1.2, 0, (1, 20_000), seed).estimate(0.05).unwrap().interval, None);
+            for shape in [(1, 20_000), (3, 10_000), (40, 2000)] {
+                assert_eq!(queue(1.2, 0, shape, seed).estimate(0.05).unwrap().interval, None);
+            }
             assert_eq!(queue(0.5, 0, (1, 150), seed).estimate(0.05).unwrap().interval, None);
         }
         assert_eq!(LongRunMean::default().estimate(0.05), None);
