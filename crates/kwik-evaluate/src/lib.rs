@@ -4,6 +4,7 @@ mod censoring;
 mod count_bounds;
 mod cross_validation;
 mod doubly_robust;
+mod episode;
 mod error;
 mod importance_sampling;
 mod improvement;
@@ -23,6 +24,7 @@ mod selection;
 mod weighted_bounds;
 
 pub use censoring::{Fate, surplus_endings};
+pub use episode::{Episode, Rules};
 pub use error::Error;
 pub use improvement::Improvement;
 pub use kwik_certify::{Transition, ValueEstimate};

@@ -1,13 +1,14 @@
 //! Evaluating a policy by playing it.
 
 use std::num::NonZeroU64;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use kwik_bounds::EpisodeReturns;
 use kwik_core::{Delta, Epsilon};
-use kwik_mdp::{Environment, Step};
+use kwik_mdp::Environment;
 use kwik_refute::{History, Refutation, Tests};
 
+use crate::episode::{Episode, Rules, Stop};
 use crate::error::Error;
 use crate::patience::Patience;
 use crate::range::{PartialReturn, ReturnRange};
@@ -16,11 +17,17 @@ use crate::returns::Returns;
 
 /// An episode is cut when this share of the width aimed for, or reached so far, is left at stake.
 const CUT_SHARE: f64 = 0.02;
+/// With no range, it is cut when its next reward has the first of these weights, or the second if
+/// a width is aimed for.
+const CUT_WEIGHTS: (f64, f64) = (1e-3, 1e-6);
+/// The replications in a round whose rules cannot change, at least, and in any round at most.
+const ROUND: (u64, u64) = (256, 1 << 16);
 /// The most steps that go to finishing one episode in which nothing is at stake.
 const LONGEST_FINISH: f64 = 10_000.0;
 /// The bounds are worked out whenever the episodes have grown by this factor.
 const LOOK_GROWTH: f64 = 1.03;
-/// The episodes after which a width that unfinished ones rule out is given up.
+/// The episodes after which a width that unfinished ones rule out is given up, and before which
+/// an approximate interval is no reason to stop.
 const EPISODES_TO_STALL: u64 = 200;
 /// The share of the steps that may go to finishing episodes in which a discount leaves nothing at stake.
 const FINISHING_SHARE: f64 = 0.1;
@@ -41,8 +48,12 @@ pub enum Player {
 pub enum Ending {
     /// It has taken the steps asked for.
     Steps,
+    /// It has played the episodes asked for.
+    Episodes,
     /// The bounds on the policy, and on any gain, are within epsilon.
     Certified,
+    /// With no range there are no bounds, and the approximate intervals are within epsilon.
+    Estimated,
     /// Unfinished episodes alone leave more than epsilon in doubt.
     Stalled,
     /// The caller asked it to stop.
@@ -61,6 +72,9 @@ pub enum PlayError<E> {
 }
 
 /// Episodes of a fixed policy, and of a baseline in turn with it.
+///
+/// [`advance`](Self::advance) plays them here. To have workers play them, take the rules of the
+/// [`next_round`](Self::next_round), and [`record`](Self::record) its episodes in order.
 ///
 /// - **Assumes** that each episode starts afresh, and that rewards and returns stay in range. The
 ///   state need not be Markov, and a policy may be random and remember its episode.
@@ -94,8 +108,10 @@ pub struct Play {
     rounds: u64,
     unfinished: u64,
     outlasting: u64,
-    /// The steps first asked for.
-    budget: Option<u64>,
+    /// The steps first asked for, and those last asked for.
+    budget: Option<(u64, u64)>,
+    /// The policy's episode, while it waits for the baseline's.
+    waiting: Option<Episode>,
     patience: [Patience; 2],
     next_look: u64,
     width: f64,
@@ -123,6 +139,7 @@ impl Play {
             unfinished: 0,
             outlasting: 0,
             budget: None,
+            waiting: None,
             patience: Default::default(),
             next_look: 1,
             width: range.most() - range.least(),
@@ -141,12 +158,13 @@ impl Play {
         Self { comparison: Some(comparison), ..self }
     }
 
-    /// Stops once the bounds are within `epsilon`.
+    /// Stops once the bounds or, if no range is declared, the approximate intervals are within `epsilon`.
     ///
     /// # Errors
-    /// [`Error::Unlimited`] if returns have no floor or no ceiling.
+    /// [`Error::Unlimited`] if the declared ranges leave returns no floor or no ceiling.
     pub fn with_epsilon(self, epsilon: Epsilon) -> Result<Self, Error> {
-        let is_limited = (self.range.most() - self.range.least()).is_finite();
+        let is_limited =
+            (self.range.most() - self.range.least()).is_finite() || !self.range.is_declared();
         is_limited.then_some(Self { epsilon: Some(epsilon), ..self }).ok_or(Error::Unlimited)
     }
 
@@ -167,11 +185,11 @@ impl Play {
     /// of them cannot rule out a chance of `1 - (delta / 2)^(1/n)` at either end of the range.
     pub fn fewest_episodes(&self) -> Option<f64> {
         let share = self.epsilon?.get() / (self.range.most() - self.range.least());
-        Some(((self.delta.get() / 2.0).ln() / (-share.min(1.0)).ln_1p()).max(1.0))
+        (share > 0.0).then(|| ((self.delta.get() / 2.0).ln() / (-share.min(1.0)).ln_1p()).max(1.0))
     }
 
     /// Plays until `steps` steps are taken in all, or the width is reached. `act` gets the player,
-    /// the step of the episode and the state. `watch` is called before each step and may interrupt.
+    /// the step of the episode and the state. `watch` is called before each step, with the episodes counted so far, and may interrupt.
     /// An episode that is under way at the end is not counted, so do not call this in small portions:
     /// that would leave out the long ones.
     ///
@@ -184,124 +202,122 @@ impl Play {
         steps: u64,
         mut watch: impl FnMut(&Self) -> ControlFlow<()>,
     ) -> Result<Ending, PlayError<E::Error>> {
-        let players: &[Player] = match self.comparison {
-            Some(_) => &[Player::Policy, Player::Baseline],
-            None => &[Player::Policy],
-        };
-        let budget = *self.budget.get_or_insert(steps);
+        let players = &[Player::Policy, Player::Baseline][..self.players()];
         loop {
-            // This is settled beforehand, or the returns kept would be those of short episodes.
-            let is_whole = self.finishes_episodes
-                && self.finishing_steps as f64 <= FINISHING_SHARE * self.steps as f64;
-            let (mut round, mut totals) = ([PartialReturn::new(&self.range); 2], [0.0; 2]);
-            for ((&player, episode), total) in players.iter().zip(&mut round).zip(&mut totals) {
-                let mut state = environment.reset().map_err(PlayError::Playing)?;
-                let allowance = (FINISHING_SHARE * steps as f64).min(LONGEST_FINISH) as u64;
-                let give_up_at = self.finishing_steps + if is_whole { allowance } else { 0 };
-                let index = player as usize;
-                let mut opening = None;
-                loop {
-                    if self.steps >= steps || watch(self).is_break() {
-                        self.abandon(index, episode);
-                        return Ok(if self.steps >= steps {
-                            Ending::Steps
-                        } else {
-                            Ending::Interrupted
-                        });
-                    }
-                    let step = act(player, episode.steps, state)
-                        .and_then(|action| environment.step(action))
-                        .map_err(PlayError::Playing)?;
-                    self.earn(episode, step.reward, step.terminated)?;
-                    (state, *total) = (step.next_state, *total + step.reward);
-                    opening = opening.or(self.may_be_cut(episode, budget).then_some(episode.sum));
-                    if self.stops((index, episode), &step, is_whole, (give_up_at, budget)) {
-                        break;
-                    }
-                }
-                let earned =
-                    kwik_refute::Step::new(0, index, opening.unwrap_or(episode.sum), Some(0));
-                self.tests.observe(&mut self.histories[index], &earned);
-            }
-            for (returns, total) in self.episode_returns.iter_mut().zip(totals).filter(|_| is_whole)
+            let (mut rules, replications) = self.next_round(steps);
+            for (replication, &player) in
+                replications.flat_map(|it| players.iter().map(move |who| (it, who)))
             {
-                returns.add(total);
-            }
-            if let Some(ending) = self.record(&round)? {
-                return Ok(ending);
+                let act = |_: &E, step, state| act(player, step, state);
+                let episode = rules.play((player as usize, replication), environment, act, || {
+                    watch(self).is_break()
+                });
+                if let Some(ending) = self.record(episode.map_err(PlayError::Playing)?)? {
+                    return Ok(ending);
+                }
             }
         }
     }
 
-    fn earn(
-        &mut self,
-        episode: &mut PartialReturn,
-        reward: f64,
-        terminal: bool,
-    ) -> Result<(), Error> {
-        let rewards = self.range.rewards();
-        if !rewards.contains(reward) {
-            let (lower, upper) = (rewards.lower(), rewards.upper());
-            return Err(kwik_certify::Error::RewardOutOfRange { reward, lower, upper }.into());
-        }
-        self.steps += 1;
-        episode.add(&self.range, reward, terminal);
-        episode.check(&self.range)
-    }
-
-    /// Whether the episode stops after `step`. One that is meant to be whole goes on when nothing is
-    /// at stake, until the steps spent on that reach `give_up_at`.
-    fn stops(
-        &mut self,
-        (index, episode): (usize, &PartialReturn),
-        step: &Step,
-        is_whole: bool,
-        (give_up_at, budget): (u64, u64),
-    ) -> bool {
-        let has_ended = step.terminated || self.range.objective().steps() == Some(episode.steps);
-        let is_settled = self.is_settled(episode);
-        let is_too_long = match self.episode_limit {
-            Some(limit) => episode.steps as u64 >= limit.get(),
-            None => self.may_never_end() && episode.steps >= self.patience[index].limit(budget),
+    /// The rules and the replications of the next round, in a play of `steps` in all. They depend
+    /// only on what was recorded. A replication is an episode of each policy.
+    pub fn next_round(&mut self, steps: u64) -> (Rules, Range<u64>) {
+        let budget = self.budget.map_or(steps, |(first, _)| first);
+        (self.budget, self.waiting) = (Some((budget, steps)), None);
+        let has_patience = self.may_never_end() && self.episode_limit.is_none();
+        let is_fixed = self.range.objective().gamma() == 1.0 && !has_patience;
+        let count = self.rounds.clamp(if is_fixed { ROUND.0 } else { 1 }, ROUND.1);
+        let limit = self.episode_limit.map_or(u64::MAX, NonZeroU64::get);
+        let limits =
+            self.patience.map(|it| if has_patience { it.limit(budget) as u64 } else { limit });
+        let [negligible, earliest] = [self.width, 2.0 * (self.range.most() - self.range.least())]
+            .map(|width| match (self.range.is_declared(), self.epsilon) {
+                (true, aim) => (CUT_SHARE * aim.map_or(width, Epsilon::get)).min(f64::MAX),
+                (false, None) => CUT_WEIGHTS.0,
+                (false, Some(_)) => CUT_WEIGHTS.1,
+            });
+        let rules = Rules {
+            range: self.range,
+            steps_left: steps.saturating_sub(self.steps),
+            limits,
+            negligible,
+            whole_before: self.rounds.saturating_add(self.affordable_wholes(count)),
+            finishing_allowance: (FINISHING_SHARE * steps as f64).min(LONGEST_FINISH) as u64,
+            earliest_cut: (
+                if self.may_never_end() { Patience::least(budget) as u64 } else { u64::MAX },
+                earliest,
+            ),
         };
-        let is_complete =
-            has_ended || step.truncated || is_too_long && self.episode_limit.is_some();
-        if !(is_complete || is_too_long || is_settled && self.finishing_steps >= give_up_at) {
-            self.finishing_steps += u64::from(is_settled);
-            return false;
+        (rules, self.rounds..self.rounds + count)
+    }
+
+    /// How many of the next `count` replications are played to their end. That is settled
+    /// beforehand, or the returns kept would be those of short episodes.
+    fn affordable_wholes(&self, count: u64) -> u64 {
+        let (wholes, spent) =
+            (self.episode_returns[0].moments().count(), self.finishing_steps as f64);
+        let expected_steps = self.steps as f64 * (1.0 + count as f64 / self.rounds.max(1) as f64);
+        match self.finishes_episodes {
+            false => 0,
+            true if spent == 0.0 => count,
+            true => ((FINISHING_SHARE * expected_steps - spent) / spent * wholes as f64) as u64,
         }
-        if is_settled {
-            self.patience[index].finish(episode.steps);
+    }
+
+    /// Counts the next episode: the policy's, and then any baseline's. One that was interrupted, or
+    /// passes the steps of the [`next_round`](Self::next_round), is left out and ends the play.
+    ///
+    /// # Errors
+    /// A reward or a return is out of range.
+    pub fn record(&mut self, episode: Episode) -> Result<Option<Ending>, Error> {
+        let (index, earned) = (usize::from(self.waiting.is_some()), episode.earned);
+        let left = self.budget.map_or(u64::MAX, |(_, steps)| steps).saturating_sub(self.steps);
+        let steps = episode.steps().min(left);
+        self.steps += steps;
+        if episode.stop == Stop::Abandoned || episode.steps() > left {
+            self.abandon(index, steps as usize);
+            return Ok(Some(if steps == left { Ending::Steps } else { Ending::Interrupted }));
+        }
+        if episode.stop == Stop::Contradicted {
+            earned.check_step(&self.range)?;
+        }
+        if episode.is_settled {
+            self.patience[index].finish(earned.steps);
         } else {
-            self.patience[index].cut(episode.steps);
+            self.patience[index].cut(earned.steps);
             self.unfinished += 1;
         }
-        self.outlasting += u64::from(has_ended && !step.terminated);
-        self.finishes_episodes &= is_complete || !is_whole;
-        true
+        let was_given_up = episode.stop == Stop::Negligible
+            || episode.stop == Stop::TooLong && self.episode_limit.is_none();
+        self.finishes_episodes &= !(was_given_up && episode.total.is_some());
+        self.finishing_steps += episode.finishing_steps;
+        self.outlasting += u64::from(episode.stop == Stop::Horizon);
+        let opening =
+            kwik_refute::Step::new(0, index, episode.opening.unwrap_or(earned.sum), Some(0));
+        self.tests.observe(&mut self.histories[index], &opening);
+        if index + 1 < self.players() {
+            self.waiting = Some(episode);
+            return Ok(None);
+        }
+        let own = self.waiting.take().unwrap_or(episode);
+        for (returns, total) in
+            self.episode_returns.iter_mut().zip([own.total, episode.total]).take(index + 1)
+        {
+            total.inspect(|&total| returns.add(total));
+        }
+        self.count(&own.earned, &earned)
+    }
+
+    fn players(&self) -> usize {
+        1 + usize::from(self.comparison.is_some())
     }
 
     /// Leaves out the episode under way. If it seems stuck, the others are no fair sample.
-    fn abandon(&mut self, index: usize, episode: &PartialReturn) {
-        if self.may_never_end() && self.patience[index].is_overdue(episode.steps) {
-            self.patience[index].cut(episode.steps);
+    fn abandon(&mut self, index: usize, steps: usize) {
+        if self.may_never_end() && self.patience[index].is_overdue(steps) {
+            self.patience[index].cut(steps);
             self.finishes_episodes = false;
         }
-    }
-
-    fn is_settled(&self, episode: &PartialReturn) -> bool {
-        let objective = self.range.objective();
-        let aim = self.epsilon.map_or(self.width, Epsilon::get);
-        episode.is_over || objective.gamma() < 1.0 && episode.width() <= CUT_SHARE * aim
-    }
-
-    /// Whether an episode could be cut here at any time in the play. Cuts move as the bounds narrow,
-    /// so only what is earned before is alike in all episodes.
-    fn may_be_cut(&self, episode: &PartialReturn, budget: u64) -> bool {
-        let widest =
-            self.epsilon.map_or(2.0 * (self.range.most() - self.range.least()), Epsilon::get);
-        self.may_never_end() && episode.steps >= Patience::least(budget)
-            || self.range.objective().gamma() < 1.0 && episode.width() <= CUT_SHARE * widest
     }
 
     fn may_never_end(&self) -> bool {
@@ -309,7 +325,11 @@ impl Play {
         objective.gamma() == 1.0 && objective.steps().is_none()
     }
 
-    fn record(&mut self, [episode, other]: &[PartialReturn; 2]) -> Result<Option<Ending>, Error> {
+    fn count(
+        &mut self,
+        episode: &PartialReturn,
+        other: &PartialReturn,
+    ) -> Result<Option<Ending>, Error> {
         self.rounds += 1;
         self.policy.add(episode);
         if let Some((baseline, gains)) = &mut self.comparison {
@@ -323,6 +343,21 @@ impl Play {
         let Evaluation { policy, gain, .. } = self.evaluation()?;
         self.width = policy.width().max(gain.map_or(0.0, |gain| gain.width()));
         let Some(aim) = self.epsilon.map(Epsilon::get) else { return Ok(None) };
+        if !self.range.is_declared() {
+            let widths = [Some(policy), gain]
+                .into_iter()
+                .flatten()
+                .map(|it| it.estimate.map(|it| it.width()));
+            let ending = match widths.collect::<Option<Vec<_>>>() {
+                Some(widths) => {
+                    widths.iter().all(|&width| width <= aim).then_some(Ending::Estimated)
+                }
+                None => Some(Ending::Stalled),
+            };
+            let is_often_cut = self.unfinished as f64 > CUT_SHARE * self.rounds as f64;
+            let ending = ending.or(is_often_cut.then_some(Ending::Stalled));
+            return Ok(ending.filter(|_| self.rounds >= EPISODES_TO_STALL));
+        }
         let widest = self.comparison.as_ref().map_or(&self.policy, |(_, gains)| gains);
         let least_width = widest.unfinished_width() + 4.0 * self.range.rounding();
         Ok(if self.width <= aim {

@@ -5,6 +5,7 @@
 
 use kwik_certify::{Scale, Side};
 use kwik_mdp::{Bounds, Criterion, Objective};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
@@ -14,31 +15,64 @@ const LARGEST_RETURN: f64 = 1e100;
 const ROUNDING: f64 = 1e-9;
 
 /// How rewards add up to a return, and how large they and it can be.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Declared", into = "Declared")]
 pub struct ReturnRange {
     objective: Objective,
-    rewards: Bounds,
+    rewards: Option<Bounds>,
     declared: Option<Bounds>,
     scale: Scale,
 }
 
+/// The objective, and any ranges of rewards and of returns.
+type Declared = (Objective, Option<Bounds>, Option<Bounds>);
+
+impl TryFrom<Declared> for ReturnRange {
+    type Error = Error;
+
+    fn try_from((objective, rewards, declared): Declared) -> Result<Self, Error> {
+        Self::new(objective, rewards, declared)
+    }
+}
+
+impl From<ReturnRange> for Declared {
+    fn from(range: ReturnRange) -> Self {
+        (range.objective, range.rewards, range.declared)
+    }
+}
+
 impl ReturnRange {
     /// `declared` holds whatever an episode earns from any point on, discounted from that point.
+    /// With neither that nor `rewards`, there are estimates and no bounds.
     ///
     /// # Errors
     /// The objective is an average, the rewards are too large, or they rule `declared` out.
     pub fn new(
         objective: Objective,
-        rewards: Bounds,
+        rewards: impl Into<Option<Bounds>>,
         declared: Option<Bounds>,
     ) -> Result<Self, Error> {
         if objective.criterion() == Criterion::Average {
             return Err(Error::Average);
         }
-        let scale = Scale::implied(objective, rewards, declared, None);
-        let range = Self { objective, rewards, declared, scale };
+        let rewards = rewards.into();
+        let ((least_reward, most_reward), (least_return, most_return)) =
+            (ends(rewards), ends(declared));
+        let scale = Scale {
+            gamma: objective.gamma(),
+            horizon: None,
+            least_reward,
+            most_reward,
+            least_value: f64::NEG_INFINITY,
+            most_value: f64::INFINITY,
+            least_return,
+            most_return,
+        };
+        let range =
+            Self { objective, rewards, declared, scale: scale.with_horizon(objective.steps()) };
         if range.magnitude() > LARGEST_RETURN {
-            let reward = rewards.lower().abs().max(rewards.upper().abs());
+            let reward =
+                rewards.map_or(range.magnitude(), |it| it.lower().abs().max(it.upper().abs()));
             return Err(kwik_certify::Error::RewardsTooLarge { reward }.into());
         }
         if range.least() > range.most() { Err(range.contradiction()) } else { Ok(range) }
@@ -73,12 +107,14 @@ impl ReturnRange {
         self.scale.most_return
     }
 
-    pub(crate) fn rewards(&self) -> Bounds {
-        self.rewards
+    /// Whether any range was declared, so that there can be bounds.
+    pub fn is_declared(&self) -> bool {
+        self.rewards.or(self.declared).is_some()
     }
 
+    /// 0 if it is not known.
     pub(crate) fn reward_span(&self) -> f64 {
-        self.rewards.upper() - self.rewards.lower()
+        self.rewards.or(self.declared).map_or(0.0, |range| range.upper() - range.lower())
     }
 
     /// The side on which a bound promises that a policy is good.
@@ -96,18 +132,22 @@ impl ReturnRange {
     }
 
     fn magnitude(&self) -> f64 {
-        let ends = [self.least(), self.most(), self.rewards.lower(), self.rewards.upper()];
+        let ends = [self.least(), self.most(), self.scale.least_reward, self.scale.most_reward];
         ends.into_iter().filter(|end| end.is_finite()).fold(0.0, |most, end| end.abs().max(most))
     }
 
     fn contradiction(&self) -> Error {
-        let declared = self.declared.unwrap_or(self.rewards);
-        Error::ReturnRange { lower: declared.lower(), upper: declared.upper() }
+        let (lower, upper) = ends(self.declared.or(self.rewards));
+        Error::ReturnRange { lower, upper }
     }
 }
 
+fn ends(range: Option<Bounds>) -> (f64, f64) {
+    range.map_or((f64::NEG_INFINITY, f64::INFINITY), |it| (it.lower(), it.upper()))
+}
+
 /// An episode so far. Its floors only rise, and meet at its return when it is over.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct PartialReturn {
     pub(crate) sum: f64,
     /// The weight of the next reward.
@@ -117,7 +157,17 @@ pub(crate) struct PartialReturn {
     /// The task has ended, or the horizon is reached.
     pub(crate) is_over: bool,
     /// The least that the return can be, and the least that its negative can.
+    #[serde(serialize_with = "write_floors", deserialize_with = "read_floors")]
     floors: [f64; 2],
+}
+
+/// JSON has no infinity.
+fn write_floors<S: serde::Serializer>(floors: &[f64; 2], to: S) -> Result<S::Ok, S::Error> {
+    floors.map(f64::to_bits).serialize(to)
+}
+
+fn read_floors<'a, D: serde::Deserializer<'a>>(from: D) -> Result<[f64; 2], D::Error> {
+    Ok(<[u64; 2]>::deserialize(from)?.map(f64::from_bits))
 }
 
 impl PartialReturn {
@@ -154,6 +204,23 @@ impl PartialReturn {
     /// That of the interval in which the return can still lie.
     pub(crate) fn width(&self) -> f64 {
         -self.floors[0] - self.floors[1]
+    }
+
+    /// The width or, where nothing limits the rewards, the weight of the next one.
+    pub(crate) fn at_stake(&self) -> f64 {
+        if self.width().is_finite() { self.width() } else { self.discount }
+    }
+
+    /// Checks the last reward too.
+    pub(crate) fn check_step(&self, range: &ReturnRange) -> Result<(), Error> {
+        let (reward, (lower, upper)) = (self.last_reward, ends(range.rewards));
+        if !(lower..=upper).contains(&reward) {
+            return Err(kwik_certify::Error::RewardOutOfRange { reward, lower, upper }.into());
+        }
+        if reward.abs() > LARGEST_RETURN {
+            return Err(kwik_certify::Error::RewardsTooLarge { reward }.into());
+        }
+        self.check(range)
     }
 
     /// The floors cross if what was earned from some point on is outside the declared range.
