@@ -132,6 +132,11 @@ impl Source {
         self.program().map_or(&[], |program| &program.declared().numbers)
     }
 
+    /// How many copies of the task it steps together: 1, unless it is a vector environment.
+    pub fn copies(&self) -> usize {
+        self.program().map_or(1, |program| program.declared().copies)
+    }
+
     /// Whether observations vary continuously. They then cannot be numbered, and it cannot be opened.
     pub fn is_continuous(&self) -> bool {
         self.program().is_some_and(|program| program.declared().is_continuous)

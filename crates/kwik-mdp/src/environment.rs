@@ -60,6 +60,30 @@ pub trait Environment {
     }
 }
 
+/// Copies of one task that step together, each with random numbers of its own.
+pub trait Copies: Environment {
+    /// How many there are.
+    fn copies(&self) -> usize;
+
+    /// Where a copy is, if it has an episode under way.
+    fn state_of(&self, copy: usize) -> Option<usize>;
+
+    /// As [`action_mask`](Environment::action_mask), for one copy.
+    fn mask_of(&self, copy: usize) -> Option<&[bool]>;
+
+    /// Ends the episodes of some copies, and begins new ones in those that need not wait for a step.
+    ///
+    /// # Errors
+    /// If the environment cannot go on.
+    fn reset_copies(&mut self, copies: &[usize]) -> Result<(), Self::Error>;
+
+    /// Takes an action in each copy. One that is given none loses its episode.
+    ///
+    /// # Errors
+    /// As [`step`](Environment::step).
+    fn step_copies(&mut self, actions: &[Option<usize>]) -> Result<Vec<Option<Step>>, Self::Error>;
+}
+
 /// An [`Environment`] that samples from an [`Mdp`]. It never truncates an episode.
 ///
 /// A seed gives the same steps on every platform. Simulators may share one table.

@@ -39,7 +39,7 @@ mod sum;
 pub mod tasks;
 
 pub use builder::MdpBuilder;
-pub use environment::{Environment, Position, Simulator, Step};
+pub use environment::{Copies, Environment, Position, Simulator, Step};
 pub use error::Error;
 pub use graph::EndComponents;
 pub use mdp::{Mdp, Outcome, Rescaled};

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod agent;
+mod copies;
 mod guarantee;
 mod model;
 mod plan;
@@ -20,6 +21,7 @@ pub use kwik_structure::{
 };
 
 pub use agent::{Agent, ObservedStep, Refuted};
+pub use copies::CopyStep;
 pub use guarantee::Guarantee;
 pub use model::ModelLearner;
 pub use round::{Round, RoundResult};

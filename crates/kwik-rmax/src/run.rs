@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::ops::ControlFlow;
 
 use kwik_certify::{Error, Transition};
-use kwik_mdp::{Environment, Spec};
+use kwik_mdp::{Environment, Spec, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, ObservedStep, Refuted};
@@ -166,19 +166,11 @@ impl Run {
         steps: u64,
         mut watch: impl FnMut(&Transition) -> ControlFlow<()>,
     ) -> Result<Stopped, RunError<E::Error>> {
-        self.add_new_states(environment.spec())?;
-        self.check_shape(environment.spec())?;
-        self.agent.skip_tests_of_steps(environment.is_table());
+        self.prepare_for(environment)?;
         let mut interrupted = false;
         loop {
-            if self.agent.is_certified() {
-                return Ok(Stopped::Certified);
-            } else if self.steps() >= steps {
-                return Ok(Stopped::Steps);
-            } else if steps == u64::MAX && self.agent.is_out_of_reach() {
-                return Ok(Stopped::OutOfReach);
-            } else if interrupted {
-                return Ok(Stopped::Interrupted);
+            if let Some(stopped) = self.stopped(steps, interrupted) {
+                return Ok(stopped);
             }
             // After a failure the environment may have lost its place.
             match self.step(environment) {
@@ -191,9 +183,32 @@ impl Run {
         }
     }
 
+    pub(crate) fn prepare_for<E: Environment + ?Sized>(
+        &mut self,
+        environment: &E,
+    ) -> Result<(), Error> {
+        self.add_new_states(environment.spec())?;
+        self.check_shape(environment.spec())?;
+        self.agent.skip_tests_of_steps(environment.is_table());
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn stopped(&self, steps: u64, interrupted: bool) -> Option<Stopped> {
+        if self.agent.is_certified() {
+            Some(Stopped::Certified)
+        } else if self.steps() >= steps {
+            Some(Stopped::Steps)
+        } else if steps == u64::MAX && self.agent.is_out_of_reach() {
+            Some(Stopped::OutOfReach)
+        } else {
+            interrupted.then_some(Stopped::Interrupted)
+        }
+    }
+
     /// If states are unlisted, takes in those that the environment has numbered since the last call.
     #[inline]
-    fn add_new_states(&mut self, found: &Spec) -> Result<(), Error> {
+    pub(crate) fn add_new_states(&mut self, found: &Spec) -> Result<(), Error> {
         if self.agent.experience().has_unlisted_states() {
             for state in self.agent.experience().spec().states()..found.states() {
                 self.agent.add_state(found.actions(state))?;
@@ -224,30 +239,57 @@ impl Run {
         &mut self,
         environment: &mut E,
     ) -> Result<Transition, RunError<E::Error>> {
-        let limit = self.episode_limit.map_or(u64::MAX, NonZeroU64::get);
-        let goes_on = |&(_, taken): &(usize, u64)| {
-            (taken < limit || self.limit_is_automatic && self.agent.is_playing())
-                && !self.agent.wants_restart()
-        };
-        let (state, taken) = match self.agent.position().filter(goes_on) {
-            Some(episode) => episode,
+        let position = match self.going_on() {
+            Some(position) => position,
             None => {
                 let state = environment.reset().map_err(RunError::Environment)?;
                 self.add_new_states(environment.spec())?;
-                self.agent.begin_drawn(state)?;
-                self.episodes = self.episodes.saturating_add(1);
+                self.begin(state)?;
                 (state, 0)
             }
         };
-        if let Some(mask) = environment.action_mask() {
+        let action = self.choose(position.0, environment.action_mask())?;
+        let step = environment.step(action).map_err(RunError::Environment)?;
+        self.add_new_states(environment.spec())?;
+        Ok(self.learn(position, action, step)?)
+    }
+
+    /// The state and the steps of the current episode, unless it is time for another.
+    #[inline(always)]
+    pub(crate) fn going_on(&self) -> Option<(usize, u64)> {
+        let limit = self.episode_limit.map_or(u64::MAX, NonZeroU64::get);
+        self.agent.position().filter(|&(_, taken)| {
+            (taken < limit || self.limit_is_automatic && self.agent.is_playing())
+                && !self.agent.wants_restart()
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn begin(&mut self, state: usize) -> Result<(), Error> {
+        self.agent.begin_drawn(state)?;
+        self.episodes = self.episodes.saturating_add(1);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn choose(&mut self, state: usize, mask: Option<&[bool]>) -> Result<usize, Error> {
+        if let Some(mask) = mask {
             self.agent.set_mask(state, mask)?;
         }
-        let action = self.agent.act(state)?;
-        let step = environment.step(action).map_err(RunError::Environment)?;
+        self.agent.act(state)
+    }
+
+    #[inline(always)]
+    pub(crate) fn learn(
+        &mut self,
+        (state, taken): (usize, u64),
+        action: usize,
+        step: Step,
+    ) -> Result<Transition, Error> {
+        let limit = self.episode_limit.map_or(u64::MAX, NonZeroU64::get);
         let (reward, next_state, terminal) = (step.reward, step.next_state, step.terminated);
         let transition = Transition { state, action, reward, next_state, terminal };
         let is_at_limit = !self.limit_is_automatic && taken.saturating_add(1) >= limit;
-        self.add_new_states(environment.spec())?;
         self.agent
             .observe(ObservedStep { transition, truncated: step.truncated || is_at_limit })?;
         if is_at_limit && !step.terminated && !step.truncated {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use kwik_mdp::{Environment, Spec, Step};
-use kwik_rmax::Run;
+use kwik_rmax::{CopyStep, Run};
 
 /// Which step of which episode a transition is. Both count from 0.
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub(super) struct Clock {
     episodes: Cell<u64>,
     /// The steps of the latest episode.
     steps: Cell<u64>,
+    /// The episode of each copy of a vector environment.
+    copies: Vec<u64>,
     /// Whether the environment has cut an episode short.
     pub(super) has_truncated: Cell<bool>,
 }
@@ -23,7 +25,22 @@ pub(super) struct Clock {
 impl Clock {
     pub(super) fn new(run: &Run) -> Self {
         let steps = run.episode_steps().unwrap_or(0).into();
-        Self { episodes: run.episodes().into(), steps, has_truncated: false.into() }
+        Self {
+            episodes: run.episodes().into(),
+            steps,
+            copies: Vec::new(),
+            has_truncated: false.into(),
+        }
+    }
+
+    /// Follows a step of a vector environment, and gives its place.
+    pub(super) fn follow(&mut self, taken: &CopyStep) -> Place {
+        self.copies.resize(self.copies.len().max(taken.copy + 1), 0);
+        if taken.step == 0 {
+            self.copies[taken.copy] = self.episodes.replace(self.episodes.get() + 1);
+        }
+        self.has_truncated.update(|has| has || taken.truncated);
+        Place { episode: self.copies[taken.copy], step: taken.step }
     }
 
     /// The place of the step just taken.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use kwik_env::{Instance, MetStates, Source};
 use kwik_mdp::Position;
 use kwik_report::numbers;
-use kwik_rmax::{Certificate, Run, RunError, Stopped, Transition};
+use kwik_rmax::{Certificate, CopyStep, Run, RunError, Stopped, Transition};
 use kwik_runtime::{Context, Error, Located, Output, Progress, Result};
 use kwik_task::Labels;
 use kwik_task::option_names::EPSILON;
@@ -191,6 +191,24 @@ impl Driver<'_> {
     }
 
     fn stretch(&self, live: &mut Live<'_>, until: u64) -> Result<Stopped, RunError<Error>> {
+        if let (Instance::Program(copies), 2..) = (&mut live.instance, self.source.copies()) {
+            // The copies step together, so a stretch may run a little over.
+            let mut left = until.saturating_sub(live.run.steps());
+            let watch = |taken: &CopyStep| {
+                let place = live.clock.follow(taken);
+                live.log.iter_mut().for_each(|log| log.add(&taken.transition, place));
+                left = left.saturating_sub(1);
+                let goes_on = left > 0 && !self.context.should_stop();
+                if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            };
+            let last = self.setup.steps.unwrap_or(u64::MAX);
+            let stopped = live.run.advance_copies(copies.as_mut(), last, watch)?;
+            return Ok(if stopped == Stopped::Interrupted && left == 0 {
+                Stopped::Steps
+            } else {
+                stopped
+            });
+        }
         // Only a run with no limit stops once its width is out of reach, so `watch` ends its stretch.
         let mut left = until.saturating_sub(live.run.steps());
         let until = if self.setup.steps.is_none() && left > 0 { u64::MAX } else { until };

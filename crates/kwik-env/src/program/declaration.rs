@@ -1,7 +1,7 @@
 //! A program's reply to `hello`.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU64;
+use std::num::{NonZeroU16, NonZeroU64};
 use std::sync::Arc;
 
 use kwik_mdp::{Bounds, Spec};
@@ -43,6 +43,8 @@ pub(crate) struct Declaration {
     pub(crate) numbers: Vec<Number>,
     /// Whether its states vary continuously, so that none comes twice.
     pub(crate) is_continuous: bool,
+    /// How many copies of the task it steps together.
+    pub(crate) copies: usize,
 }
 
 /// One of the numbers that make up a state.
@@ -171,6 +173,7 @@ impl Hello {
             // A program may use this key for something of its own.
             numbers: self.take("numbers").ok().flatten().unwrap_or_default(),
             is_continuous: self.take("kwik_continuous")?.unwrap_or(false),
+            copies: self.take("kwik_copies")?.map_or(1, |count: NonZeroU16| count.get().into()),
             has_table: self.take("table")?.unwrap_or(false),
         })
     }

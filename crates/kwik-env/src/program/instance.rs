@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use kwik_mdp::{Bounds, Environment, Error, Spec, Step};
+use kwik_mdp::{Bounds, Copies, Environment, Error, Spec, Step};
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Result, ensure, invalid};
 use kwik_task::option_names::{BINS, REWARD_RANGE};
@@ -17,9 +17,10 @@ use super::numbering::{END, MetStates, Numbering};
 use super::openings::Opening;
 use super::pool::Program;
 use super::session::{Reply, Session};
+use super::starts::{Mismatch, StartCheck};
 
-/// The chance, over a whole run, of refusing a true declaration.
-const FALSE_ALARM: f64 = 1e-9;
+/// So many copies of a vector environment are checked for repeating each other's draws.
+const COPIES_COMPARED: usize = 4;
 
 /// A program in the course of a run.
 pub struct ProgramInstance {
@@ -30,18 +31,24 @@ pub struct ProgramInstance {
     /// The state that each key of a [`Reply::Step`] stands for.
     keyed: Vec<usize>,
     /// Sent with the first reset.
-    seed: Option<u64>,
-    state: Option<usize>,
-    /// Which actions of that state may be taken. It is empty if the program does not say.
-    mask: Vec<bool>,
+    pub(super) seed: Option<u64>,
+    /// One for each copy of the task. As an [`Environment`], it plays the first.
+    pub(super) lanes: Vec<Lane>,
     starts: StartCheck,
-    opening: Opening,
-    is_at_start: bool,
     request: String,
     /// The reward of each pair, in place of the program's own.
     rewards: Option<Arc<[f64]>>,
     /// A range that the user has promised, and that the agent was not told of.
     promised: Option<Bounds>,
+}
+
+/// Where one copy's episode stands.
+pub(super) struct Lane {
+    pub(super) state: Option<usize>,
+    /// Which actions of that state may be taken. It is empty if the program does not say.
+    pub(super) mask: Vec<bool>,
+    opening: Opening,
+    is_at_start: bool,
 }
 
 impl ProgramInstance {
@@ -57,17 +64,18 @@ impl ProgramInstance {
                 kwik_report::JobName::new("run"),
             )
         );
+        let lane = |copy: usize| {
+            let opening = Opening::new(seed ^ (copy as u64).reverse_bits());
+            Lane { state: None, mask: Vec::new(), opening, is_at_start: true }
+        };
         Ok(Self {
+            lanes: (0..declared.copies).map(lane).collect(),
             session: Some(program.session()?),
             numbering: Numbering { spec: declared.spec.clone(), labels: declared.labels.clone() },
             keyed: Vec::new(),
             program,
             seed: Some(seed),
-            state: None,
-            mask: Vec::new(),
             starts: StartCheck::default(),
-            opening: Opening::new(seed),
-            is_at_start: true,
             request: String::new(),
             rewards: None,
             promised: None,
@@ -89,7 +97,10 @@ impl ProgramInstance {
         settled.inspect_err(|_| self.session = None)
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: std::fmt::Arguments<'_>) -> Result<T> {
+    pub(super) fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: std::fmt::Arguments<'_>,
+    ) -> Result<T> {
         self.request.clear();
         // Writing to a string cannot fail.
         _ = self.request.write_fmt(request);
@@ -135,8 +146,8 @@ impl ProgramInstance {
         let bytes = 2.0 * (model_memory(places, spec.pairs(), spec.pairs()) + labels.memory());
         launcher.context.check_memory("learning them", bytes).map_err(|error| {
             error.at(format_args!(
-                "{} has shown {}, and a table can learn only from states that repeat; round them, \
-                 and leave out any clock or running total",
+                "{} has shown {}, which repeat too seldom for a table (round them, and leave out \
+                 any clock or running total)",
                 self.program.name(),
                 numbers::plural(spec.states() as u64, "different state"),
             ))
@@ -164,7 +175,7 @@ impl ProgramInstance {
         self.read_step(reply)
     }
 
-    fn read_step(&mut self, reply: Stepped) -> Result<(Step, Option<Vec<Allowed>>)> {
+    pub(super) fn read_step(&mut self, reply: Stepped) -> Result<(Step, Option<Vec<Allowed>>)> {
         let Stepped { reward, terminated, truncated, .. } = reply;
         let next_state = match terminated && self.has_one_end() {
             true => self.numbering.number(END, Some(&[]))?,
@@ -201,14 +212,15 @@ impl ProgramInstance {
         Ok(())
     }
 
-    fn set_mask(&mut self, state: usize, mask: Option<Vec<Allowed>>) -> Result<()> {
-        self.mask.clear();
+    fn set_mask(&mut self, copy: usize, state: usize, mask: Option<Vec<Allowed>>) -> Result<()> {
+        let allowed = &mut self.lanes[copy].mask;
+        allowed.clear();
         let Some(mask) = mask else { return Ok(()) };
-        self.mask.extend(mask.iter().map(Allowed::is_on));
-        let actions = self.spec().actions(state);
+        allowed.extend(mask.iter().map(Allowed::is_on));
+        let actions = self.numbering.spec.actions(state);
         let fault = match mask.len() {
             length if length != actions => format!("has {length} entries for {actions} actions"),
-            _ if !self.mask.contains(&true) => "allows no action, yet the task did not end".into(),
+            _ if !allowed.contains(&true) => "allows no action, yet the task did not end".into(),
             _ => return Ok(()),
         };
         let state = self.numbering.labels.state(state);
@@ -235,41 +247,42 @@ impl ProgramInstance {
             self.program.name()
         ))
     }
-}
 
-impl Environment for ProgramInstance {
-    type Error = kwik_runtime::Error;
-
-    fn spec(&self) -> &Spec {
-        &self.numbering.spec
-    }
-
-    fn reset(&mut self) -> Result<usize> {
-        let Reset { state, actions, action_mask } = match self.seed.take() {
-            Some(seed) => self.ask(format_args!(r#"{{"op":"reset","seed":{seed}}}"#))?,
-            None => self.ask(format_args!(r#"{{"op":"reset"}}"#))?,
-        };
-        let state = self.number(&state, actions)?;
+    pub(super) fn begin(&mut self, copy: usize, reply: Reset) -> Result<usize> {
+        let state = self.number(&reply.state, reply.actions)?;
         self.check_state(state, true)?;
         self.check_start(state)?;
-        self.set_mask(state, action_mask)?;
-        (self.state, self.is_at_start) = (Some(state), true);
+        self.set_mask(copy, state, reply.action_mask)?;
+        (self.lanes[copy].state, self.lanes[copy].is_at_start) = (Some(state), true);
         Ok(state)
     }
 
-    fn step(&mut self, action: usize) -> Result<Step> {
-        let state = self.state.ok_or(Error::NoEpisode)?;
+    /// The state, the action and the pair of a step that is about to be taken.
+    #[inline]
+    pub(super) fn leave(&self, copy: usize, action: usize) -> Result<(usize, usize, usize)> {
+        let state = self.lanes[copy].state.ok_or(Error::NoEpisode)?;
         let pair = self.spec().pair(state, action).ok_or(Error::NoSuchAction { state, action })?;
-        let (step, action_mask) = self.take(action)?;
+        Ok((state, action, pair))
+    }
+
+    #[inline]
+    pub(super) fn arrive(
+        &mut self,
+        copy: usize,
+        (state, action, pair): (usize, usize, usize),
+        step: Step,
+        mask: Option<Vec<Allowed>>,
+    ) -> Result<Step> {
         let Step { next_state, reward, terminated, truncated } = step;
         self.check_state(next_state, !terminated)?;
-        self.set_mask(next_state, action_mask.filter(|_| !terminated))?;
-        self.state = (!terminated && !truncated).then_some(next_state);
-        if self.opening.has_room() {
-            let (states, is_first) = (&self.numbering, std::mem::take(&mut self.is_at_start));
+        self.set_mask(copy, next_state, mask.filter(|_| !terminated))?;
+        let (lane, states) = (&mut self.lanes[copy], &self.numbering);
+        lane.state = (!terminated && !truncated).then_some(next_state);
+        if lane.opening.has_room() && copy < COPIES_COMPARED {
+            let is_first = std::mem::take(&mut lane.is_at_start);
             let step = Step { next_state: states.fingerprint(next_state), ..step };
-            if self.opening.note(is_first, states.pair_fingerprint(state, action), step) {
-                self.program.compare(&self.opening)?;
+            if lane.opening.note(is_first, states.pair_fingerprint(state, action), step) {
+                self.program.compare(&lane.opening)?;
             }
         }
         let reward = self.rewards.as_ref().map_or(reward, |rewards| rewards[pair]);
@@ -280,79 +293,37 @@ impl Environment for ProgramInstance {
             None => Ok(Step { reward, ..step }),
         }
     }
+}
+
+impl Environment for ProgramInstance {
+    type Error = kwik_runtime::Error;
+
+    fn spec(&self) -> &Spec {
+        &self.numbering.spec
+    }
+
+    fn reset(&mut self) -> Result<usize> {
+        let reply = match self.seed.take() {
+            Some(seed) => self.ask(format_args!(r#"{{"op":"reset","seed":{seed}}}"#))?,
+            None => self.ask(format_args!(r#"{{"op":"reset"}}"#))?,
+        };
+        self.begin(0, reply)
+    }
+
+    fn step(&mut self, action: usize) -> Result<Step> {
+        let (from, (step, mask)) = (self.leave(0, action)?, self.take(action)?);
+        self.arrive(0, from, step, mask)
+    }
 
     fn action_mask(&self) -> Option<&[bool]> {
-        Some(&self.mask[..]).filter(|mask| !mask.is_empty())
+        self.mask_of(0)
     }
 }
 
 impl Drop for ProgramInstance {
     fn drop(&mut self) {
         // The program remembers a repeat, and fails when it is finished.
-        _ = self.program.compare(&self.opening);
+        self.lanes.iter().for_each(|lane| _ = self.program.compare(&lane.opening));
         self.program.idle().extend(self.session.take());
-    }
-}
-
-#[derive(Debug, PartialEq)]
-enum Mismatch {
-    /// The declaration gives this start no chance.
-    Impossible,
-    /// After this many starts, their frequencies rule the declaration out.
-    Frequencies(u64),
-}
-
-/// A sequential likelihood-ratio test of a declared start distribution.
-///
-/// The ratio of the Krichevsky-Trofimov forecast to the declared distribution is a martingale if the
-/// declaration is true. By Ville's inequality it then ever passes `x` with a chance of at most `1 / x`.
-#[derive(Default)]
-struct StartCheck {
-    counts: Vec<f64>,
-    starts: u64,
-    log_ratio: f64,
-}
-
-impl StartCheck {
-    fn observe(&mut self, declared: &[(usize, f64)], state: usize) -> Result<(), Mismatch> {
-        let place = declared.binary_search_by_key(&state, |&(state, _)| state);
-        let place = place.map_err(|_| Mismatch::Impossible)?;
-        self.counts.resize(declared.len(), 0.0);
-        let forecast =
-            (self.counts[place] + 0.5) / (self.starts as f64 + 0.5 * declared.len() as f64);
-        self.log_ratio += (forecast / declared[place].1).ln();
-        self.counts[place] += 1.0;
-        self.starts += 1;
-        if self.log_ratio > -FALSE_ALARM.ln() {
-            Err(Mismatch::Frequencies(self.starts))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::rngs::Xoshiro256PlusPlus;
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-
-    fn watch(true_chance: f64, seed: u64) -> Result<(), Mismatch> {
-        let (mut check, mut random) =
-            (StartCheck::default(), Xoshiro256PlusPlus::seed_from_u64(seed));
-        (0..5000).try_for_each(|_| {
-            check.observe(&[(0, 0.7), (1, 0.3)], random.random_bool(true_chance).into())
-        })
-    }
-
-    #[test]
-    fn only_a_false_declaration_is_refused() {
-        for seed in 0..100 {
-            assert_eq!(watch(0.3, seed), Ok(()));
-            assert!(matches!(watch(0.4, seed), Err(Mismatch::Frequencies(_))));
-            assert!(matches!(watch(0.0, seed), Err(Mismatch::Frequencies(..100))));
-        }
-        assert_eq!(StartCheck::default().observe(&[(0, 1.0)], 1), Err(Mismatch::Impossible));
     }
 }

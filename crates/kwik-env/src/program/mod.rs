@@ -1,6 +1,7 @@
 //! Environments that speak the protocol of `docs/protocol.md`, in a child process or in this one.
 
 mod bridge;
+mod copies;
 mod declaration;
 mod instance;
 mod launcher;
@@ -9,6 +10,7 @@ mod numbering;
 mod openings;
 mod pool;
 mod session;
+mod starts;
 mod table;
 
 pub use bridge::BRIDGE;

@@ -54,7 +54,7 @@ class Actions:
 
     def __getitem__(self, index: int) -> Any:
         """An environment may change the array that it is given."""
-        return self.values[index].copy() if self.array else self.values[index]
+        return np.array(self.values[index]) if self.array else self.values[index]
 
 
 def count_of(low: Any, high: Any, bins: int | None, dtype: Any) -> int:
