@@ -57,6 +57,17 @@ where
         Ok(recorded)
     }
 
+    /// As `observe`, and records it even if the learner would have answered. That suits a learner
+    /// that can be wrong, and learns from it. Replay such a record through this method too.
+    ///
+    /// # Errors
+    /// The learner refuses it.
+    pub fn correct(&mut self, input: &L::Input, observation: &Z) -> Result<(), Error> {
+        self.learner.observe(input, observation)?;
+        self.observations.push((input.to_owned(), observation.clone()));
+        Ok(())
+    }
+
     /// The learner itself.
     pub fn learner(&self) -> &L {
         &self.learner

@@ -24,6 +24,10 @@ pub(super) fn promise(settings: &Settings) -> String {
         Promise::Exact => "every answer is exact".into(),
         Promise::WithinEpsilon => within,
         Promise::ProbablyWithinEpsilon => format!("{within}, except with probability {delta}"),
+        Promise::SpotChecked => format!(
+            "answers aim to be within {epsilon} of the target, and only checks against labels \
+             limit how many are not"
+        ),
     }
 }
 
@@ -79,6 +83,7 @@ fn class(kind: Kind, settings: &Settings) -> String {
         Kind::Lipschitz => {
             format!("a function of {inputs} with slope at most {}", exactly(settings.lipschitz))
         }
+        Kind::Kernel if settings.is_tuned() => format!("a fixed function of {inputs}"),
         Kind::Kernel => format!(
             "a function of {inputs} with norm at most {} under the Gaussian kernel of length scale {}",
             exactly(settings.weight_bound),

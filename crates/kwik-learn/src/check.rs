@@ -10,7 +10,8 @@
 //!
 //! The first wrong answer that is checked stops the run, and each is checked with chance `1 / N`.
 //! So the chance that `w` go by is at most `(1 - 1 / N)^w`, whatever the target is. A caller who
-//! goes on after a check has failed gets no such figure.
+//! goes on after a check has failed gets no such figure. A tuned kernel instead learns from a failed
+//! check, and its figure grows with each.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -22,6 +23,7 @@ use serde::Serialize;
 
 use crate::kind::Kind;
 use crate::model::Model;
+use crate::session::RunCounts;
 use crate::settings::{Promise, Settings};
 use crate::value::{Answer, GroupedInput, Value};
 
@@ -29,6 +31,10 @@ use crate::value::{Answer, GroupedInput, Value};
 const NOISE_SCALES: f64 = 10.0;
 /// The chance that noise alone ever makes one running total look too large.
 const FALSE_ALARM: f64 = 1e-9;
+/// A tuned kernel has one in this many answers checked, unless the user says otherwise.
+pub(super) const USUAL_SPOT_CHECK: u64 = 20;
+/// What is left of the stake in [`most_uncaught`] after each wrong answer that is caught.
+const STAKE_KEPT: f64 = 0.25;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Comparison {
@@ -80,7 +86,7 @@ impl Checker {
                 }
             }
             (
-                Promise::WithinEpsilon,
+                Promise::WithinEpsilon | Promise::SpotChecked,
                 Answer::Value(Value::Number(answer)),
                 Value::Number(label),
             ) if near(*answer, *label, tolerance) => Comparison::Consistent,
@@ -106,7 +112,9 @@ pub(super) fn tolerance(settings: &Settings) -> Option<f64> {
     match settings.promise() {
         _ if settings.has(&[Kind::Coin, Kind::Dice]) => None,
         Promise::Exact => Some(0.0),
-        Promise::WithinEpsilon => Some(epsilon + settings.label_error + settings.noise),
+        Promise::WithinEpsilon | Promise::SpotChecked => {
+            Some(epsilon + settings.label_error + settings.noise)
+        }
         Promise::ProbablyWithinEpsilon => Some(epsilon + NOISE_SCALES * settings.noise),
     }
 }
@@ -171,6 +179,8 @@ pub(super) struct SpotChecker {
     seed: u64,
     random: Xoshiro256PlusPlus,
     calls: u64,
+    /// The checks that showed a tuned kernel wrong.
+    pub(super) failed: u64,
     /// The checks that came due and have not been closed, because they ended in an error.
     open: u64,
 }
@@ -185,6 +195,9 @@ pub struct SpotChecks {
     pub seed: u64,
     /// The oracle's calls for checks.
     pub calls: u64,
+    /// Those that showed a tuned kernel wrong, and took the place of its answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<u64>,
     /// An answer is wrong if it is further than this from the oracle's label. A flip or a roll
     /// cannot show one wrong, so for those this and the bounds are missing.
     pub tolerance: Option<f64>,
@@ -201,7 +214,8 @@ impl SpotChecker {
     pub(super) fn new(every: u64, seed: Option<u64>) -> Self {
         // Short enough for any reader of JSON to give back.
         let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
-        Self { every, seed, random: Xoshiro256PlusPlus::seed_from_u64(seed), calls: 0, open: 0 }
+        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        Self { every, seed, random, calls: 0, failed: 0, open: 0 }
     }
 
     /// A check that is due counts as failed until it is [closed](Self::close).
@@ -217,19 +231,31 @@ impl SpotChecker {
         self.calls += u64::from(has_label);
     }
 
-    pub(super) fn report(&self, settings: &Settings, answers: u64, checked: u64) -> SpotChecks {
+    pub(super) fn report(&self, settings: &Settings, counts: &RunCounts) -> SpotChecks {
         let Self { every, seed, calls, .. } = *self;
+        let answers = counts.rows - counts.unknown;
         let (tolerance, delta) = (tolerance(settings), settings.delta.get());
+        let failed = settings.is_tuned().then_some(self.failed);
+        let unseen = failed
+            .map_or(most_unnoticed(every, delta), |failed| most_uncaught(every, failed, delta));
         let most_wrong = (tolerance.is_some() && self.open == 0)
-            .then(|| most_unnoticed(every, delta).min(answers - checked));
+            .then(|| counts.wrong + unseen.min(answers - counts.checked));
         let most_wrong_share = most_wrong.map(|wrong| wrong as f64 / answers.max(1) as f64);
-        SpotChecks { every, seed, calls, tolerance, most_wrong, most_wrong_share, delta }
+        SpotChecks { every, seed, calls, failed, tolerance, most_wrong, most_wrong_share, delta }
     }
 }
 
 /// More wrong answers than this all go unchecked with chance at most `delta`.
 fn most_unnoticed(every: u64, delta: f64) -> u64 {
     (delta.ln() / (-1.0 / every as f64).ln_1p() * (1.0 + 1e-12)).floor() as u64
+}
+
+/// The same where the run goes on, after `caught` wrong answers. A fair bet multiplies its stake by
+/// `STAKE_KEPT` at each that is caught, and by `1 + gain` at each that is not. By Ville's inequality
+/// the stake ever reaches `1 / delta` with chance at most `delta`.
+fn most_uncaught(every: u64, caught: u64, delta: f64) -> u64 {
+    let gain = (1.0 - STAKE_KEPT) / (every - 1) as f64;
+    (-(delta.ln() + caught as f64 * STAKE_KEPT.ln()) / gain.ln_1p() * (1.0 + 1e-12)).floor() as u64
 }
 
 #[cfg(test)]
@@ -264,6 +290,21 @@ mod tests {
             assert_eq!(result.refuted.is_empty(), label != Some(2.0));
             assert_eq!(result.spot_check.unwrap().most_wrong, most_wrong);
         }
+    }
+
+    #[test]
+    fn a_run_that_goes_on_passes_its_bound_at_some_time_in_under_delta_of_runs() {
+        assert_eq!(most_uncaught(1, 7, 0.05), 0);
+        // Every answer is wrong, and the run is stopped at the worst moment.
+        let is_ever_passed = |&seed: &u64| {
+            let (mut checker, mut caught) = (SpotChecker::new(10, Some(seed)), 0);
+            (1..=600).any(|wrong| {
+                caught += u64::from(checker.is_due());
+                wrong - caught > most_uncaught(10, caught, 0.05)
+            })
+        };
+        let runs = (0..4000).filter(is_ever_passed).count();
+        assert!((150..=220).contains(&runs), "{runs}");
     }
 
     #[test]

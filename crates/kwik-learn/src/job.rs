@@ -62,7 +62,8 @@ pub fn learn_with<'a>(
     );
     let (settings, learner, evidence, mut rows) = source::prepare(source, options, context)?;
     let csv = output.map(|output| output.csv(&outcome::csv_header(&settings))).transpose()?;
-    let session = Session::new(settings, learner, evidence, options, context)?;
+    let mut session = Session::new(settings, learner, evidence, options, context)?;
+    session.spot_checker.take_if(|_| !source.has_oracle);
     let mut run = Run::new(session, oracle, csv, hooks.each_row, context);
 
     context.can_stop();

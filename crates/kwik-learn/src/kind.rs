@@ -28,7 +28,7 @@ pub enum Kind {
     Dice,
     /// The mean of noisy labels.
     Mean,
-    /// Any smooth function, given a length scale and a weight bound.
+    /// Any smooth function. With no length scale or weight bound, it tunes itself.
     Kernel,
 }
 

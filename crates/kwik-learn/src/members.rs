@@ -8,7 +8,7 @@ use kwik_core::{
     Accuracy, Coin, Contradiction, Dice, Distance, EarlyCoin, Enumeration, Epsilon, Error,
     FreeLinear, FreeNoisyLinear, Interval, Kernel, KernelClass, Learner, Linear, LinearClass,
     Lipschitz, Mean, Memorize, MisspecifiedEnumeration, MisspecifiedLinear, NoisyKernel,
-    NoisyLinear, Prediction,
+    NoisyLinear, Prediction, Tolerance, TunedKernel,
 };
 use kwik_report::safe;
 
@@ -131,6 +131,10 @@ impl GroupBuilder<'_> {
                     )?
                     .try_map_input(numbers),
                 )
+            }
+            Kind::Kernel if self.settings.is_tuned() => {
+                let tolerance = Tolerance::Absolute(less(accuracy.epsilon(), label_error)?.get());
+                TunedKernel::new(dimensions, tolerance)?.try_map_input(numbers)
             }
             Kind::Kernel => {
                 let Settings { length_scale, weight_bound, .. } = *self.settings;

@@ -106,7 +106,9 @@ pub(super) fn bound_so_far(
     model: &RecordedModel,
     settings: &Settings,
 ) -> Result<Option<u64>, Error> {
-    let bound = if settings.has(&[Kind::Memorize]) {
+    let bound = if settings.is_tuned() {
+        u64::MAX
+    } else if settings.has(&[Kind::Memorize]) {
         let others = GroupBuilder { settings, memory: 1 }.build(accuracy(settings)?)?.bound() - 1;
         let groups = declared_groups(settings).unwrap_or(model.learner().groups());
         let inputs: HashSet<_> = model.observations().iter().map(|(input, _)| input).collect();
@@ -159,13 +161,25 @@ pub(super) fn replay(
     for (number, (input, label)) in (1_u64..).zip(observations) {
         footprint.add(settings, &input, &label);
         footprint.check(settings, learner.learner().groups(), context)?;
-        learner.observe(&input, &label).at(format_args!("observation {number}"))?;
+        teach(&mut learner, settings, &input, &label).at(format_args!("observation {number}"))?;
     }
     Ok(learner)
 }
 
+/// A tuned kernel also learns the labels that showed it wrong.
+pub(super) fn teach(
+    learner: &mut RecordedModel,
+    settings: &Settings,
+    input: &GroupedInput,
+    label: &Value,
+) -> Result<(), Error> {
+    if settings.is_tuned() { learner.correct(input, label) } else { learner.observe(input, label) }
+}
+
 /// A label is held by the learner, by its record, and while being saved. Growing tables take more.
 const COPIES: f64 = 4.0;
+/// A tuned kernel's matrices grow no further than this.
+const MOST_INDUCING_POINTS: u64 = 1024;
 
 /// How much memory a learner takes, so that it is refused before it runs out.
 #[derive(Default)]
@@ -188,7 +202,8 @@ impl Footprint {
         if settings.has(&[Kind::Kernel]) {
             let labels = self.labels_of_group.entry(group.clone()).or_default();
             *labels += 1;
-            self.label_bytes += 16.0 * *labels as f64;
+            let is_full = settings.is_tuned() && *labels > MOST_INDUCING_POINTS;
+            self.label_bytes += if is_full { 0.0 } else { 16.0 * *labels as f64 };
         }
     }
 

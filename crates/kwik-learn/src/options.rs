@@ -72,11 +72,12 @@ pub struct LearnOptions {
     #[cfg_attr(feature = "clap", arg(value_parser = flags::positive_seconds))]
     pub oracle_timeout: Option<f64>,
     /// Ask the oracle about one in N answered rows too, at random, and bound the wrong answers
+    /// [default: none; 20 for a kernel that tunes itself]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     #[cfg_attr(feature = "clap", arg(value_parser = clap::value_parser!(u64).range(1..)))]
     pub spot_check: Option<u64>,
     /// The seed of the spot checks; without it each run draws its own
-    #[cfg_attr(feature = "clap", arg(long, requires = "spot_check"))]
+    #[cfg_attr(feature = "clap", arg(long))]
     pub seed: Option<u64>,
     /// Do not test the assumptions or the answers against labels
     #[cfg_attr(feature = "clap", arg(long))]
@@ -97,7 +98,7 @@ pub struct LearnOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     pub resume: Option<PathBuf>,
     /// The most that the norm of the linear weights, the distance learner's point or the kernel
-    /// learner's target can be [default: no limit; kernel needs one]
+    /// learner's target can be [default: no limit; kernel tunes itself]
     #[cfg_attr(feature = "clap", arg(long, value_name = "W", value_parser = flags::positive))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::ASSUMPTIONS))]
     pub weight_bound: Option<f64>,
@@ -122,7 +123,8 @@ pub struct LearnOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "K", value_parser = flags::non_negative))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::ASSUMPTIONS))]
     pub lipschitz: Option<f64>,
-    /// For kernel: a distance between inputs over which the target changes little
+    /// For kernel: a distance between inputs over which the target changes little [default: one
+    /// for each input, chosen from the labels]
     #[cfg_attr(feature = "clap", arg(long, value_name = "L", value_parser = flags::positive))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::ASSUMPTIONS))]
     pub length_scale: Option<f64>,

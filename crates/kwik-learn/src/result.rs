@@ -44,6 +44,9 @@ pub struct LearnResult {
     pub calls_saved: Option<u64>,
     /// The answers that were compared with a label.
     pub checked: u64,
+    /// Those of a tuned kernel's that their row's own label showed to be wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<u64>,
     /// The assumption that the labels refute, if any. The result then has no answer, interval or bound.
     pub refuted: Vec<Refuted>,
     /// The row at which they did.
@@ -90,9 +93,9 @@ impl LearnResult {
         let has_oracle = outcomes.has_oracle;
         let answers = counts.rows - counts.unknown;
         let spot_checker = session.spot_checker.as_ref();
-        let spot_check =
-            spot_checker.map(|checker| checker.report(settings, answers, counts.checked));
-        let spot_calls = spot_check.as_ref().map_or(0, |checks| checks.calls.min(answers));
+        let spot_check = spot_checker.map(|checker| checker.report(settings, counts));
+        let passed = |checks: &SpotChecks| checks.calls.saturating_sub(checks.failed.unwrap_or(0));
+        let spot_calls = spot_check.as_ref().map_or(0, passed).min(answers);
         Ok(Self {
             learner: settings.name(),
             inputs: settings.inputs.clone(),
@@ -105,6 +108,7 @@ impl LearnResult {
             oracle_calls: has_oracle.then_some(counts.oracle_calls),
             calls_saved: has_oracle.then_some(answers - spot_calls),
             checked: counts.checked,
+            wrong: settings.is_tuned().then_some(counts.wrong),
             refuted: finding
                 .iter()
                 .map(|finding| finding.told(settings, &session.context))
@@ -154,6 +158,7 @@ impl LearnResult {
         };
         let bound = match self.bound {
             Some(bound) => format!("the bound{} is {}", self.scope, numbers::count(bound)),
+            None if self.wrong.is_some() => "it tunes itself, so it has no bound".into(),
             None => {
                 "a useful bound needs a larger epsilon, or tighter bounds on weights and inputs"
                     .into()
@@ -175,7 +180,8 @@ impl LearnResult {
                 .chain(self.spot_check_bound())
                 .collect();
         }
-        let queries = self.unknown - self.labels;
+        let queries = self.unknown + self.wrong.unwrap_or(0) - self.labels;
+        let failed = self.spot_check.as_ref().and_then(|checks| checks.failed).unwrap_or(0);
         let oracle = self.oracle_calls.zip(self.calls_saved).map(|(calls, saved)| {
             let share = numbers::percent(saved as f64 / (calls + saved).max(1) as f64);
             let (calls, saved) = (numbers::plural(calls, "time"), numbers::plural(saved, "call"));
@@ -207,7 +213,14 @@ impl LearnResult {
             }),
             (self.checked > 0).then(|| {
                 let answers = numbers::plural(self.checked, "answer");
-                format!("{answers} had a label to compare with, and none contradicts the assumptions.")
+                match self.wrong {
+                    Some(wrong @ 1..) => format!("{answers} had a label to compare with, which showed {} wrong.", numbers::count(wrong)),
+                    _ => format!("{answers} had a label to compare with, and none contradicts the assumptions."),
+                }
+            }),
+            (failed > 0).then(|| {
+                let checks = numbers::plural(failed, "further spot check");
+                format!("{checks} found a wrong answer, which gave way to the oracle's label.")
             }),
             self.spot_check_bound(),
         ];
@@ -277,9 +290,15 @@ pub(super) fn page(result: &LearnResult) -> Page {
     }
     result.refuted.iter().for_each(|refuted| refuted.chart(&mut page));
     if result.rows > 0 {
-        let caption = "Each step is a row at which the learner said unknown and was given the label. \
-                       Under the assumptions below, no order of rows can push the curve past the bound.";
-        page.chart("Abstentions against the bound", caption, &chart(result));
+        let (title, caption) = match result.wrong {
+            Some(_) => ("Labels needed", "Each step is a row that was unknown, or found wrong."),
+            None => (
+                "Abstentions against the bound",
+                "Each step is a row at which the learner said unknown and was given the label. \
+                 Under the assumptions below, no order of rows can push the curve past the bound.",
+            ),
+        };
+        page.chart(title, caption, &chart(result));
     }
     let guarantee = if result.refuted.is_empty() {
         format!("If these assumptions hold, {}.", result.promise)

@@ -19,7 +19,7 @@ use crate::evidence::Evidence;
 use crate::hypotheses::Hypotheses;
 use crate::kind::Kind;
 use crate::model::{self, RecordedModel};
-use crate::options::HYPOTHESES;
+use crate::options::{HYPOTHESES, LENGTH_SCALE};
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::value::{GroupedInput, Value};
@@ -148,6 +148,10 @@ impl SavedLearner {
             // No bound is wider than none.
             (wanted.any_weights, wanted.weight_bound) = (true, saved.weight_bound);
         }
+        ensure!(
+            wanted.length_scale == 0.0 || !saved.is_tuned(),
+            invalid!("{file} was saved without {LENGTH_SCALE}")
+        );
         let comparable = Settings {
             target: saved.target.clone(),
             weight_bound: wanted.weight_bound.min(saved.weight_bound),

@@ -5,7 +5,7 @@ use kwik_core::{Contradiction, Error as LearnerError, Interval, Learner, Predict
 use kwik_report::safe;
 use kwik_runtime::{Context, Error, Result, invalid};
 
-use crate::check::{Checker, Comparison, Novelty, RepeatWatch, SpotChecker};
+use crate::check::{Checker, Comparison, Novelty, RepeatWatch, SpotChecker, USUAL_SPOT_CHECK};
 use crate::evidence::{self, Evidence};
 use crate::explain;
 use crate::kind::Kind;
@@ -16,6 +16,9 @@ use crate::outcome::{RowResult, shortened};
 use crate::refuted::Finding;
 use crate::settings::Settings;
 use crate::value::{Answer, GroupedInput, Value};
+
+/// After this many failed spot checks, those who read only the answers are warned.
+const FAILURES_TOLD: u64 = 3;
 
 /// An input, and perhaps its label.
 pub(super) trait Example {
@@ -45,6 +48,8 @@ pub(super) struct RunCounts {
     pub(super) oracle_calls: u64,
     /// The answers that were compared with a label.
     pub(super) checked: u64,
+    /// Those of a tuned kernel's that their row's own label showed to be wrong.
+    pub(super) wrong: u64,
     /// Whether labels were learnt that the resumed state seems to have counted already.
     pub(super) repeated: bool,
     /// The number of each row whose label was learnt.
@@ -83,8 +88,12 @@ impl Session {
             }
             footprint.add(&settings, input, label);
         }
+        let usual = (settings.is_tuned() && !options.no_check).then_some(USUAL_SPOT_CHECK);
         Ok(Self {
-            spot_checker: options.spot_check.map(|every| SpotChecker::new(every, options.seed)),
+            spot_checker: options
+                .spot_check
+                .or(usual)
+                .map(|every| SpotChecker::new(every, options.seed)),
             checker: (!options.no_check).then(Checker::default),
             repeat_watch: RepeatWatch::new(&settings, learner.observations())?,
             counts: RunCounts::default(),
@@ -122,16 +131,23 @@ impl Session {
             outcome.answer.take_if(|_| label.is_none());
         }
         if let Some(label) = &label {
-            if let Some(answer) = &outcome.answer {
-                self.compare(example, answer, label)?;
+            let is_right = match &outcome.answer {
+                Some(answer) => self.compare(example, answer, label)?,
+                None => false,
+            };
+            if is_spot_check && !is_right {
+                outcome.answer = None;
+                self.count_failed_check(context);
             }
+            self.counts.checked += u64::from(outcome.answer.is_some());
+            self.counts.wrong += u64::from(outcome.answer.is_some() && !is_right);
             self.test(example, label, outcome.oracle_label.is_some(), context)?;
-            if outcome.answer.is_none() {
+            if !is_right {
                 self.learn(example, label, context)?;
             }
         }
         if let Some(checker) = self.spot_checker.as_mut().filter(|_| is_spot_check) {
-            checker.close(outcome.answer.is_some());
+            checker.close(label.is_some());
         }
         self.counts.rows += 1;
         self.counts.unknown += u64::from(outcome.answer.is_none());
@@ -171,7 +187,7 @@ impl Session {
     }
 
     fn learn(&mut self, example: &impl Example, label: &Value, context: &Context) -> Result<()> {
-        (self.learner.observe(example.input(), label))
+        model::teach(&mut self.learner, &self.settings, example.input(), label)
             .map_err(|error| self.refusal(example, &error))?;
         self.counts.labels += 1;
         self.counts.labelled_rows.push(self.row());
@@ -247,13 +263,23 @@ impl Session {
         })
     }
 
-    fn compare(&mut self, example: &impl Example, answer: &Answer, label: &Value) -> Result<()> {
-        let Some(checker) = &mut self.checker else { return Ok(()) };
+    fn count_failed_check(&mut self, context: &Context) {
+        let Some(checker) = &mut self.spot_checker else { return };
+        checker.failed += 1;
+        if checker.failed == FAILURES_TOLD {
+            context.warning(format_args!(
+                "{FAILURES_TOLD} spot checks have found a wrong answer, so the target may not be \
+                 smooth; the result says how many more can be wrong"
+            ));
+        }
+    }
+
+    /// Whether the answer stands. Only a tuned kernel survives one that does not.
+    fn compare(&mut self, example: &impl Example, answer: &Answer, label: &Value) -> Result<bool> {
+        let Some(checker) = &mut self.checker else { return Ok(true) };
         let finding = match checker.compare(&self.settings, &example.input().0, answer, label) {
-            Comparison::Consistent => {
-                self.counts.checked += 1;
-                return Ok(());
-            }
+            Comparison::Consistent => return Ok(true),
+            _ if self.settings.is_tuned() => return Ok(false),
             Comparison::Strayed => {
                 let evidence = "the labels stray from the answers by more than epsilon on average";
                 Finding::new(Assumption::Stationary, self.row(), evidence.into())

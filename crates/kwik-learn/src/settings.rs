@@ -21,6 +21,8 @@ pub(super) enum Promise {
     Exact,
     WithinEpsilon,
     ProbablyWithinEpsilon,
+    /// Nothing but what the spot checks show.
+    SpotChecked,
 }
 
 #[derive(Clone, Debug)]
@@ -90,6 +92,12 @@ impl Settings {
         self.learners.iter().all(|kind| kinds.contains(kind))
     }
 
+    /// Whether the learner is a kernel that finds its own scales.
+    pub(super) fn is_tuned(&self) -> bool {
+        let has_class = self.length_scale != 0.0 || !self.any_weights;
+        self.learners == [Kind::Kernel] && !has_class && self.noise + self.misspecification == 0.0
+    }
+
     pub(super) fn takes_inputs(&self) -> bool {
         !self.only(&[Kind::Coin, Kind::Dice, Kind::Mean])
     }
@@ -122,7 +130,9 @@ impl Settings {
 
     pub(super) fn promise(&self) -> Promise {
         let noise_is_bounded = matches!(self.learners[..], [Kind::Distance | Kind::Lipschitz]);
-        if self.has(&[Kind::Coin, Kind::Dice]) || (self.noise > 0.0 && !noise_is_bounded) {
+        if self.is_tuned() {
+            Promise::SpotChecked
+        } else if self.has(&[Kind::Coin, Kind::Dice]) || (self.noise > 0.0 && !noise_is_bounded) {
             Promise::ProbablyWithinEpsilon
         } else if self.only(&[Kind::Memorize, Kind::Enumerate])
             && self.label_error == 0.0
@@ -136,7 +146,7 @@ impl Settings {
 
     /// Whether answers are numbers with an error, so that an interval says something.
     pub(super) fn has_intervals(&self) -> bool {
-        self.promise() != Promise::Exact && !self.has(&[Kind::Dice])
+        !matches!(self.promise(), Promise::Exact | Promise::SpotChecked) && !self.has(&[Kind::Dice])
     }
 
     /// Whether learning the same labels again under `other`'s bounds would risk delta a second
@@ -163,7 +173,8 @@ impl Settings {
 
     /// Whether nothing depends on the size of the inputs.
     pub(super) fn is_scale_free(&self) -> bool {
-        self.any_weights && !self.has(&[Kind::Distance, Kind::Lipschitz, Kind::Kernel])
+        self.is_tuned()
+            || self.any_weights && !self.has(&[Kind::Distance, Kind::Lipschitz, Kind::Kernel])
     }
 
     /// The settings for inputs of this size, unless the user has ruled them out.

@@ -14,7 +14,7 @@ use crate::kind::Kind;
 use crate::model::{Footprint, Model, RecordedModel};
 use crate::options::{
     FACES, HOEFFDING, HYPOTHESES, INPUT_BOUND, INTERCEPT, LENGTH_SCALE, LIPSCHITZ, LearnOptions,
-    NOISE, WEIGHT_BOUND,
+    MISSPECIFICATION, NOISE, WEIGHT_BOUND,
 };
 use crate::saved::SavedLearner;
 use crate::settings::Settings;
@@ -106,15 +106,17 @@ pub(super) fn require_options(
         !settings.has(&[Kind::Lipschitz]) || options.lipschitz.is_some(),
         usage!("lipschitz needs {}, the steepest that the target can be", LIPSCHITZ.set_to("K"))
     );
+    let needs_class = settings.has(&[Kind::Kernel]) && !settings.is_tuned();
     ensure!(
-        !settings.has(&[Kind::Kernel]) || options.length_scale.is_some(),
+        !needs_class || options.length_scale.is_some(),
         usage!(
-            "kernel needs {}, a distance between inputs over which the target changes little",
+            "kernel needs {}, a distance between inputs over which the target changes little; it \
+             tunes itself only alone, with no {WEIGHT_BOUND}, {NOISE} or {MISSPECIFICATION}",
             LENGTH_SCALE.set_to("L")
         )
     );
     ensure!(
-        !settings.has(&[Kind::Kernel]) || options.weight_bound.is_some(),
+        !needs_class || options.weight_bound.is_some(),
         usage!(
             "kernel needs {}, the most that the target's norm can be; try a few times its largest value",
             WEIGHT_BOUND.set_to("B")
@@ -149,8 +151,9 @@ fn warn_of_idle_options(settings: &Settings, context: &Context) {
         (HOEFFDING, &[Coin]),
         (FACES, &[Dice]),
     ];
+    let is_idle = |name, users| !settings.has(users) || name == INPUT_BOUND && settings.is_tuned();
     for (name, _) in
-        uses.iter().filter(|(name, users)| settings.given.contains(name) && !settings.has(users))
+        uses.iter().filter(|(name, users)| settings.given.contains(name) && is_idle(*name, users))
     {
         context.warning(format_args!("{name} has no effect on {}", settings.name()));
     }

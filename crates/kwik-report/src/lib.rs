@@ -11,7 +11,7 @@ mod spelling;
 mod summary;
 
 #[cfg(feature = "pages")]
-pub use chart::{BarChart, Chart, IntervalPlot, LineChart, Series};
+pub use chart::{BarChart, Chart, IntervalPlot, LineChart, Region, RegionMap, Series};
 pub use escape::{escape_controls, safe};
 #[cfg(feature = "pages")]
 pub use page::Page;

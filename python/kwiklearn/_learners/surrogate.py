@@ -107,8 +107,9 @@ def surrogate(
 
     The inputs are the function's arguments, with arrays flattened. `by` may name one that picks a
     separate target. `spot_check=N` also calls the function for one answer in N, and raises
-    `ContradictionError` if they differ, and at every later call. The other keywords are those of
-    `Learner`.
+    `ContradictionError` if they differ, and at every later call. With no `length_scale`, "kernel"
+    tunes itself, has spot checks by default, and learns from one that fails. The other keywords are
+    those of `Learner`.
     """
     if callable(learner):
         raise UsageError('name the learner, as in @kwik.surrogate("linear")')

@@ -18,7 +18,7 @@ Examples:
   kwik learn distance,linear examples/learn/beacon.csv --report beacon.html
   kwik learn enumerate examples/learn/evenings.csv --hypotheses examples/learn/suspects.csv
   kwik learn distance examples/learn/positions.csv --oracle 'python3 examples/learn/oracle.py'
-  kwik learn kernel designs.csv --length-scale 0.7 --weight-bound 5 --oracle ./drag --spot-check 20
+  kwik learn kernel examples/learn/designs.csv --oracle 'python3 examples/learn/drag.py'
   tail -n +1 -f sensor.csv | kwik learn linear --noise 0.05 --save state.json";
 
 /// Predict a stream of rows, or say unknown

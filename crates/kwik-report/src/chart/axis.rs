@@ -46,6 +46,10 @@ impl Axis {
         Self { start: ticks.len() as f64 - 0.5, end: -0.5, is_log: false, ticks }
     }
 
+    pub(super) fn without_ticks(self) -> Self {
+        Self { ticks: Vec::new(), ..self }
+    }
+
     pub(super) fn shows(&self, value: f64) -> bool {
         value.is_finite() && (value > 0.0 || !self.is_log)
     }

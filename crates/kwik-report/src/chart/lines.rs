@@ -32,6 +32,11 @@ impl Series {
         Self { mark: Mark::Line, ..Self::band(name, points.into_iter().map(|(x, y)| (x, y, y))) }
     }
 
+    /// A dot at each point `(x, y)`.
+    pub fn dots(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { mark: Mark::Dot, ..Self::line(name, points) }
+    }
+
     /// A line that holds each value until the next.
     pub fn steps(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self { is_stepped: true, ..Self::line(name, points) }

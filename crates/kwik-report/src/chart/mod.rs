@@ -3,8 +3,10 @@
 mod axis;
 mod canvas;
 mod lines;
+mod regions;
 mod rows;
 
 pub use canvas::Chart;
 pub use lines::{LineChart, Series};
+pub use regions::{Region, RegionMap};
 pub use rows::{BarChart, IntervalPlot};

@@ -98,3 +98,43 @@ fn a_saved_kernel_opens_and_keeps_its_length_scale() {
     let message = scratch.fails("learn kernel data.csv --resume state.json --length-scale 2");
     assert_contains(&message, "saved with --length-scale 0.7");
 }
+
+#[test]
+fn with_no_scale_it_tunes_itself_and_claims_no_bound_or_interval() {
+    let scratch = with_data(600, bump);
+    let result = scratch.json("learn kernel data.csv --epsilon 0.05");
+    assert_accurate(&result, 0.05, bump);
+    assert!(number(&result, "labels") <= 40.0 && result["wrong"] == 0);
+    assert!(result["bound"].is_null() && result["lower"].is_null());
+    assert!(result["spot_check"].is_null(), "there is no oracle to check with");
+    assert_contains(&scratch.fails("learn kernel data.csv --noise 0.1"), "needs --length-scale");
+    assert_contains(&scratch.fails("learn kernel data.csv --length-scale 1"), "--weight-bound");
+}
+
+#[test]
+fn a_tuned_kernel_counts_and_learns_its_wrong_answers_and_resumes_as_if_unbroken() {
+    // The first rows give no sign of the jump.
+    let input = |row: usize| if row < 40 { wave(row, 1.3) } else { 1.3 * wave(row, 1.3) };
+    let target = |row| input(row).sin() + f64::from(input(row) > 1.1);
+    let rows = |first: usize, count| {
+        csv("x,y", count, |row| format!("{},{}", input(first + row), target(first + row)))
+    };
+    let scratch = Scratch::new();
+    for (name, first, count) in [("all.csv", 0, 120), ("early.csv", 0, 80), ("late.csv", 80, 40)] {
+        scratch.write(name, rows(first, count));
+    }
+    let whole = scratch.json("learn kernel all.csv");
+    let is_wrong = |&(row, answer): &(usize, &Option<f64>)| {
+        answer.is_some_and(|answer| (answer - target(row)).abs() > 0.1)
+    };
+    let wrong = predictions(&whole).iter().enumerate().filter(is_wrong).count();
+    assert!(wrong > 0 && whole["wrong"] == wrong, "{wrong}");
+    assert_eq!(number(&whole, "labels"), number(&whole, "unknown") + wrong as f64);
+
+    assert!(number(&scratch.json("learn kernel early.csv --save state.json"), "wrong") > 0.0);
+    let resumed = scratch.json("learn kernel late.csv --resume state.json");
+    assert_eq!(predictions(&resumed), predictions(&whole)[80..]);
+    assert_eq!(resumed["total_labels"], whole["total_labels"]);
+    let message = scratch.fails("learn kernel late.csv --resume state.json --length-scale 2");
+    assert_contains(&message, "saved without --length-scale");
+}
