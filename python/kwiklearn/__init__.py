@@ -10,6 +10,7 @@ from ._acting_results import Certificate, Run, Solution
 from ._agent import Agent
 from ._errors import ContradictionError, Error, InputError, KwikWarning, Note, UsageError
 from ._evaluate import Evaluation, evaluate
+from ._function_policy import FunctionPolicy
 from ._learners.audit import AuditReport, Target, audit
 from ._learners.combinators import Bandit, CrossProduct, InputPartition, OutputCombination, Union
 from ._learners.learn import LearnResult, learn
@@ -33,6 +34,7 @@ __all__ = [
     "CrossProduct",
     "Error",
     "Evaluation",
+    "FunctionPolicy",
     "InputError",
     "InputPartition",
     "KwikLearner",

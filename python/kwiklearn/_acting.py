@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, overload
 
 from . import _native
-from ._acting_results import Certificate, Run, Solution
+from ._acting_results import Certificate, KernelRun, Run, Solution
 from ._call import calling
 from ._environments import Env, Hosted, calling_in, is_hosted
 from ._frames import Data, tables
@@ -32,6 +32,9 @@ def run(env: Env, *, executor: Executor | None = None, **options: Unpack[RunOpti
     early, and the certificate still holds. `history=False` saves the time of the certificates
     that the report's charts are drawn from.
 
+    Floats, and vectors that seldom repeat, go to the kernel agent. Its policy is a function, and
+    only that policy is bounded. The result's `agent` says which ran.
+
     With `workers`, that many copies of `env` take the steps in rounds, on `executor` or else in
     processes of kwik's own. The seed and `workers` fix the result.
     """
@@ -43,12 +46,15 @@ def run(env: Env, *, executor: Executor | None = None, **options: Unpack[RunOpti
             contextlib.closing(Workers(executor, env, options)) as workers,
             calling_in(env, "kwik.run", options, env, history=True) as (call, given),
         ):
-            return _with_actions(Run(_native.run_with(call, given, workers)), given)
+            return _run(_native.run_with(call, given, workers), given)
     with calling_in(env, "kwik.run", options, env, history=True) as (call, given):
-        return _with_actions(Run(_native.run(call, given)), given)
+        return _run(_native.run(call, given), given)
 
 
-def _with_actions(result: Run, given: object) -> Run:
+def _run(outcome: _native.BoxedResult, given: object) -> Run:
+    result = Run(outcome)
+    if result.agent == "kernel":
+        result = KernelRun(outcome)
     if isinstance(given, Hosted) and isinstance(given.server.env, Simulator):
         result._actions = Offered(given.server.env.actions)
     return result

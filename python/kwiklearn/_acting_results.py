@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import KwikWarning
+from ._function_policy import FunctionPolicy
 from ._policy import Policy
 from ._result import Record, Result
 from ._simulator import Offered
@@ -82,8 +83,11 @@ class Run(Certificate):
     """A certificate, and how the agent came by it.
 
     With several `runs`, each has its figures there, and the policy and arrays are the first one's.
+    If `agent` is "kernel", the policy is a `FunctionPolicy`, the arrays are empty, and the bound on
+    every policy is None.
     """
 
+    agent: str
     runs: list[Record]
     seed: int
     episodes: int
@@ -96,3 +100,22 @@ class Run(Certificate):
     def _fields(self) -> Record:
         fields = super()._fields
         return Record(fields.runs[0] | fields) if len(fields.runs) == 1 else fields
+
+
+class KernelRun(Run):
+    """A run of the kernel agent, whose policy is a function and has no list of states."""
+
+    @cached_property
+    def policy(self) -> FunctionPolicy:  # type: ignore[override]
+        """The best policy that the agent found."""
+        return FunctionPolicy(_native.FunctionPolicy.of(self._outcome), self._actions)
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """Empty."""
+        return np.empty(0)
+
+    @cached_property
+    def bounds(self) -> NDArray[np.float64]:
+        """Empty."""
+        return np.empty((0, 2))

@@ -89,7 +89,9 @@ class LogOptions(TypedDict, total=False):
 class AgentOptions(EnvOptions, ObjectiveOptions, total=False):
     reward_range: Annotated[Range | None,
         "The least and the greatest reward of one step [default: what the environment declares]"]
-    agent: Annotated[Literal["interval", "rmax"] | None, "The agent [default: interval]"]
+    agent: Annotated[Literal["interval", "rmax", "kernel"] | None,
+        "The agent [default: kernel for floats and for vectors that seldom repeat; otherwise "
+        "interval]"]
     known_after: Annotated[int | None,
         "R-max: a pair is known after this many tries [default: 20; 1 with `deterministic`]"]
     accuracy: Annotated[float | None,
@@ -108,8 +110,8 @@ class RunOptions(AgentOptions, StructureOptions, total=False):
     bins: Annotated[int | Iterable[int] | None,
         "Cut each continuous observation of a gym: environment into N parts, or N1,N2,..."]
     steps: Annotated[int | None,
-        "Steps in all, a resumed run's earlier ones included [default: 100000; with `epsilon`, "
-        "until certified]"]
+        "Steps in all, a resumed run's earlier ones included [default: 100000; 10000 for the "
+        "kernel agent on floats; with `epsilon`, until certified]"]
     seed: Annotated[int | None,
         "The seed of the first run; each further run takes the next [default: 0]"]
     runs: Annotated[int | None, "Independent runs, in parallel [default: 1]"]
@@ -118,7 +120,8 @@ class RunOptions(AgentOptions, StructureOptions, total=False):
     episode_limit: Annotated[int | None,
         "Cut episodes after this many steps [default: none; with `epsilon`, where the rest of an "
         "episode no longer matters]"]
-    policy: Annotated[Path | None, "Write the policy as CSV: state, action, value, lower, upper"]
+    policy: Annotated[Path | None,
+        "Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON"]
     report: Annotated[Path | None, "Write a self-contained page with charts"]
     known_support: Annotated[bool | None,
         "Take the possible outcomes and their rewards from the environment's table, never their "
@@ -144,7 +147,8 @@ class CertifyOptions(CommonOptions, ObjectiveOptions, StructureOptions, LogOptio
         "Declare that each action in each state has one outcome, so that one try settles it"]
     value_range: Annotated[Range | None,
         "Declare where every policy's value lies in every state, which saves samples"]
-    policy: Annotated[Path | None, "Write the policy as CSV: state, action, value, lower, upper"]
+    policy: Annotated[Path | None,
+        "Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON"]
     report: Annotated[Path | None, "Write a self-contained page with charts"]
     known_support: Annotated[Path | None,
         "Take the possible outcomes and their rewards from this environment's table, never their "
@@ -195,7 +199,8 @@ class LearnerOptions(CommonOptions, total=False):
     delta: Annotated[float | None,
         "The chance allowed that any answer is further off [default: 0.05]"]
     spot_check: Annotated[int | None,
-        "Ask the oracle about one in N answered rows too, at random, and bound the wrong answers"]
+        "Ask the oracle about one in N answered rows too, at random, and bound the wrong answers "
+        "[default: none; 20 for a kernel that tunes itself]"]
     seed: Annotated[int | None, "The seed of the spot checks; without it each run draws its own"]
     no_check: Annotated[bool | None, "Do not test the assumptions or the answers against labels"]
     hoeffding: Annotated[bool | None,
@@ -203,7 +208,7 @@ class LearnerOptions(CommonOptions, total=False):
     resume: Annotated[Path | None, "Go on from saved state, with its settings"]
     weight_bound: Annotated[float | None,
         "The most that the norm of the linear weights, the distance learner's point or the "
-        "kernel learner's target can be [default: no limit; kernel needs one]"]
+        "kernel learner's target can be [default: no limit; kernel tunes itself]"]
     input_bound: Annotated[float | None,
         "The most that the norm of a row's inputs can be; for lipschitz, any one input [default: "
         "whatever the rows need]"]
@@ -217,7 +222,8 @@ class LearnerOptions(CommonOptions, total=False):
     lipschitz: Annotated[float | None,
         "The most that the target changes for each unit of distance between inputs"]
     length_scale: Annotated[float | None,
-        "For kernel: a distance between inputs over which the target changes little"]
+        "For kernel: a distance between inputs over which the target changes little [default: "
+        "one for each input, chosen from the labels]"]
     misspecification: Annotated[float | None,
         "The most that the target differs anywhere from the best function of the class"]
     hypotheses: Annotated[Data | None,

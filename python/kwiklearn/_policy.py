@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import collections
 import json
+import os
 import random
 import reprlib
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._errors import UsageError
 from ._forms import Forms, parse_state
+from ._frames import Path
+from ._function_policy import FunctionPolicy
 from ._labels import flat, flat_label, label, parse
 from ._simulator import Offered
 
@@ -43,6 +46,11 @@ class Policy(Mapping[Any, Any]):
         self._labels = native.actions()
         self._places, self._actions, self._chances = native.choices()
         self._steps = native.steps()
+
+    @staticmethod
+    def load(path: Path) -> FunctionPolicy:
+        """Reads the kernel agent's policy from the JSON file that `policy=` or `save` wrote."""
+        return FunctionPolicy(_native.FunctionPolicy.load(os.fspath(path)))
 
     @property
     def states(self) -> list[Any]:

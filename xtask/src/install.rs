@@ -20,18 +20,20 @@ const LIBRARIES: &[(&str, &[&str])] = &[
     ("kwik-evaluate", &["kwik-certify", "kwik-refute"]),
     ("kwik-refute", &[]),
     ("kwik-rmax", &["kwik-refute", "kwik-structure"]),
+    ("kwik-kernel", &["kwik-compose"]),
     ("less-boltzmann", &[]),
     ("kwik-irl", &["kwik-mdp", "less-boltzmann"]),
     ("kwik-report", &[]),
     ("kwik-table", &["kwik-report"]),
     ("kwik-runtime", &["kwik-table"]),
-    ("kwik-task", &["kwik-mdp", "kwik-runtime"]),
+    ("kwik-task", &["kwik-kernel", "kwik-mdp", "kwik-runtime"]),
     ("kwik-env", &["kwik-task"]),
     ("kwik-logs", &["kwik-evaluate", "kwik-task"]),
     ("kwik-acting", &["kwik-env", "kwik-logs", "kwik-rmax"]),
+    ("kwik-control", &["kwik-acting"]),
     ("kwik-learn", &["kwik-compose", "kwik-runtime"]),
     ("kwik-reward", &["kwik-env", "kwik-irl", "kwik-logs"]),
-    ("kwik-jobs", &["kwik-acting", "kwik-learn", "kwik-reward"]),
+    ("kwik-jobs", &["kwik-control", "kwik-learn", "kwik-reward"]),
 ];
 
 pub(crate) fn check(sh: &Shell) -> Result<()> {
@@ -78,6 +80,7 @@ fn unpack(sh: &Shell, packages: &Path, name: &str) -> Result<PathBuf> {
         "kwik-refute",
         "kwik-cli",
         "kwik-irl",
+        "kwik-kernel",
         "kwik-report",
         "kwik-table",
         "kwik-runtime",
@@ -85,6 +88,7 @@ fn unpack(sh: &Shell, packages: &Path, name: &str) -> Result<PathBuf> {
         "kwik-env",
         "kwik-logs",
         "kwik-acting",
+        "kwik-control",
         "kwik-learn",
         "kwik-reward",
     ];

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use kwik_evaluate::{ReturnRange, ValueEstimate};
+use kwik_mdp::{Bounds, Objective};
 use kwik_report::numbers;
 use kwik_rmax::{Delta, EpisodeReturns};
 use serde::Serialize;
 
+use crate::figures::likely;
+
 const PERCENTS: [u8; 5] = [5, 25, 50, 75, 95];
 
+/// The mean and the quantiles of whole episodes.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct EpisodeReturn {
+pub struct EpisodeReturn {
     pub(crate) episodes: u64,
     pub(crate) mean: f64,
     pub(crate) approximate: Option<(f64, f64)>,
@@ -29,13 +34,28 @@ impl EpisodeReturn {
         })
     }
 
+    /// `same` is the estimate of the policy's value, if that is the mean of these very returns. Any
+    /// `rewards` and most `steps` limit a return.
+    pub fn agreeing(
+        returns: &EpisodeReturns,
+        same: Option<ValueEstimate>,
+        (rewards, steps): (Option<Bounds>, Option<usize>),
+        delta: Delta,
+    ) -> Option<Self> {
+        let total = steps.map_or(Ok(Objective::TOTAL), |it| Objective::horizon(it, 1.0)).ok()?;
+        let range = ReturnRange::new(total, rewards, None).ok()?;
+        let mut found = Self::new(returns, delta, (range.least(), range.most()))?;
+        found.approximate = likely(same).or(found.approximate.filter(|it| it.0 < it.1));
+        Some(found)
+    }
+
     /// The mean, to the digits that its interval supports.
     pub(crate) fn shown(&self) -> String {
         numbers::estimate(self.mean, self.approximate)
     }
 
     /// A line for a summary's table of figures.
-    pub(crate) fn field(&self) -> (&'static str, String) {
+    pub fn field(&self) -> (&'static str, String) {
         let likely = self.approximate.map_or(String::new(), |(lower, upper)| {
             let (lower, upper) = numbers::interval(lower, upper);
             format!(" (likely {lower} to {upper})")

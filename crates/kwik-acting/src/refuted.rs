@@ -93,6 +93,13 @@ impl Refuted {
         Self { remedy: remedy.into(), ..teller.refuted(claim, event, "rows", "") }
     }
 
+    /// Drift or dependence among the episodes of a given policy.
+    pub fn of_played_returns(found: &Refutation) -> Self {
+        let remedy = "To mend it, have each reset clear whatever the environment or the policy \
+                      keeps from earlier episodes.";
+        Self { remedy: remedy.into(), ..Self::of_returns(found) }
+    }
+
     /// Drift in how often episodes have `event`.
     pub(crate) fn of_episodes(found: &Refutation, claim: &str, event: String) -> Self {
         Teller { found, labels: None, unit: "episode" }.refuted(claim.into(), event, "episodes", "")

@@ -21,7 +21,7 @@ impl Instance {
     pub fn labels(&self) -> &Arc<Labels> {
         match self {
             Self::Table(_, labels) => labels,
-            Self::Program(live) => &live.numbering.labels,
+            Self::Program(live) => live.labels(),
         }
     }
 

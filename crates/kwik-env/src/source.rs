@@ -289,12 +289,25 @@ impl Source {
     /// # Errors
     /// If a program cannot be started, or declares another task than before.
     pub fn open(&self, seed: u64) -> Result<Instance> {
+        self.open_for(seed, true)
+    }
+
+    /// As [`open`](Self::open), for a caller that reads each state's label and keeps no table. The
+    /// states may be continuous, and a state's number holds only until the next reset.
+    ///
+    /// # Errors
+    /// As that does.
+    pub fn open_untabled(&self, seed: u64) -> Result<Instance> {
+        self.open_for(seed, false)
+    }
+
+    fn open_for(&self, seed: u64, is_tabled: bool) -> Result<Instance> {
         Ok(match &self.origin {
             Origin::Table(Task { mdp, .. }) => {
                 Instance::Table(Simulator::new(Arc::clone(mdp), seed), self.labels.clone())
             }
             Origin::Program(program) => {
-                let mut live = ProgramInstance::open(Arc::clone(program), seed)?
+                let mut live = ProgramInstance::open(Arc::clone(program), seed, is_tabled)?
                     .with_rewards(self.known_rewards.clone(), self.narrower_range);
                 live.numbering = self.numbering();
                 Instance::Program(Box::new(live))

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "acting")]
 pub use kwik_acting as acting;
+#[cfg(feature = "acting")]
+pub use kwik_control as control;
 #[cfg(feature = "learners")]
 pub use kwik_learn as learners;
 #[cfg(feature = "rewards")]

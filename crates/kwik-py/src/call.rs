@@ -48,6 +48,7 @@ impl Call {
         let mailbox = Arc::new(Mailbox::new(show));
         let context = Context::new(Sender(mailbox.clone()))
             .with_command(&command)
+            .with_threads(threads)
             .with_encoding(take(&keywords, "encoding")?)
             .with_decimal(take(&keywords, "decimal")?)
             .with_max_memory(take(&keywords, "max_memory")?);

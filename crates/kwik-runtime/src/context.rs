@@ -28,6 +28,7 @@ pub struct Context {
     pub(crate) cleanups: Cleanups,
     reading: Reading,
     max_memory: Option<MemoryLimit>,
+    threads: Option<usize>,
 }
 
 impl Context {
@@ -41,6 +42,7 @@ impl Context {
             cleanups: Cleanups::default(),
             reading: Reading::new(),
             max_memory: None,
+            threads: None,
         }
     }
 
@@ -72,6 +74,17 @@ impl Context {
     #[must_use]
     pub fn with_max_memory(self, max_memory: Option<MemoryLimit>) -> Self {
         Self { max_memory, ..self }
+    }
+
+    /// Limits the threads of a job that starts its own. By default it has as many as rayon's pool.
+    #[must_use]
+    pub fn with_threads(self, threads: Option<usize>) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// See [`Self::with_threads`].
+    pub fn threads(&self) -> Option<usize> {
+        self.threads
     }
 
     /// Gives standard output to one option, so that it carries that option's file or value alone.

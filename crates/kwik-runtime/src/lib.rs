@@ -13,6 +13,7 @@ mod memory;
 #[cfg(feature = "reports")]
 mod result;
 pub mod unread;
+pub mod workers;
 
 pub use claims::SAVE;
 pub use context::Context;

@@ -199,6 +199,11 @@ impl Labels {
         (0..self.actions(state)).map(move |action| self.action(state, action))
     }
 
+    /// The label of each action that any state has.
+    pub fn all_actions(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.actions.len()).map(|action| self.actions.get(action))
+    }
+
     /// The error for an action that `state` lacks.
     pub fn no_action(&self, state: usize, label: &str) -> kwik_runtime::Error {
         let remedy = match &self.forms.action_array {

@@ -3,6 +3,7 @@
 mod bins;
 #[cfg(feature = "clap")]
 mod flags;
+mod function_policy;
 mod known_rewards;
 mod label_list;
 mod labels;
@@ -18,6 +19,7 @@ mod unlisted;
 pub use bins::{Bins, Cuts, read_cuts};
 #[cfg(feature = "clap")]
 pub use flags::parse_bounds;
+pub use function_policy::{FunctionPolicy, Interface, View};
 pub use known_rewards::{KnownRewards, range_of};
 pub use label_list::{LabelList, in_order, pairs};
 pub use labels::{DieLabels, Forms, Labels};

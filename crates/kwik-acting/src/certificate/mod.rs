@@ -12,7 +12,6 @@ mod wording;
 pub(crate) use certified::{Certified, Origin};
 pub(crate) use errors::explain;
 pub(crate) use figures::Figures;
-pub use options::CertificateOptions;
-pub(crate) use options::usual_delta;
+pub use options::{CertificateOptions, usual_delta};
 pub(crate) use wording::confidence;
 pub use wording::confidence_of;

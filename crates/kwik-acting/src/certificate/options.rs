@@ -35,7 +35,7 @@ pub struct CertificateOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "LO,HI", value_parser = parse_bounds))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true, help_heading = flags::KNOWN))]
     pub value_range: Option<Bounds>,
-    /// Write the policy as CSV: state, action, value, lower, upper
+    /// Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE", help_heading = flags::FILES))]
     pub policy: Option<PathBuf>,
     /// Write a self-contained page with charts
@@ -58,6 +58,8 @@ impl CertificateOptions {
     }
 }
 
-pub(crate) fn usual_delta() -> Result<Delta> {
+/// The chance that a bound is wrong, unless the user says otherwise.
+#[expect(clippy::missing_errors_doc, reason = "it has none")]
+pub fn usual_delta() -> Result<Delta> {
     Delta::new(USUAL_DELTA).map_err(|error| usage!("{error}"))
 }

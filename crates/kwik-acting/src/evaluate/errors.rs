@@ -8,7 +8,8 @@ use kwik_task::option_names::{COLUMN, EPSILON, HORIZON, RETURN_RANGE};
 
 use crate::certificate;
 
-pub(crate) fn explain(error: Error, labels: &Labels) -> kwik_runtime::Error {
+/// An error of `kwik-evaluate`, in the terms of the user.
+pub fn explain(error: Error, labels: &Labels) -> kwik_runtime::Error {
     match error {
         Error::Declared(error) => certificate::explain(error, labels),
         Error::Policy(error) => labels.explain(&error),

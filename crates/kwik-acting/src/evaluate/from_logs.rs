@@ -11,8 +11,9 @@ use super::default_objective::judge;
 use super::differences::{Differences, frequencies};
 use super::errors::Failure;
 use super::options::{Plan, Player};
-use super::result::{Account, EvaluateResult, Logged, Start, Uncovered, episode_return};
+use super::result::{Account, EvaluateResult, Logged, Start, Uncovered};
 use crate::audit::Verdict;
+use crate::episode_return::EpisodeReturn;
 
 const GAPS_KEPT: usize = 10;
 const FAIR_SHARE: f64 = 0.98;
@@ -190,8 +191,12 @@ impl<'a> Inquiry<'a> {
             let is_value =
                 goal.gamma() == 1.0 && steps == goal.steps() && log.spec().start().is_none();
             let same = found[index]?.estimate.filter(|_| is_value && is_fair);
-            let mut found =
-                episode_return(&returns, same, (log.spec().reward_range(), steps), self.delta)?;
+            let mut found = EpisodeReturn::agreeing(
+                &returns,
+                same,
+                (Some(log.spec().reward_range()), steps),
+                self.delta,
+            )?;
             found.approximate = found.approximate.filter(|_| is_fair);
             Some(found)
         };

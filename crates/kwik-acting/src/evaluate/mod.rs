@@ -17,7 +17,7 @@ use kwik_task::option_names::REPORT;
 use self::options::Plan;
 use crate::audit;
 
-pub(crate) use self::errors::explain;
+pub use self::errors::explain;
 pub(crate) use self::from_logs::improve;
 pub use self::options::{Chooser, EvaluateOptions, Evidence, Player};
 pub use self::result::EvaluateResult;

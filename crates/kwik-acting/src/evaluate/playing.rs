@@ -18,7 +18,8 @@ use super::default_objective::{declared_episodic, judge, pilot};
 use super::differences::Differences;
 use super::errors::Failure;
 use super::options::{Chooser, Plan, Player};
-use super::result::{Account, EvaluateResult, Played, episode_return};
+use super::result::{Account, EvaluateResult, Played};
+use crate::episode_return::EpisodeReturn;
 use crate::refuted::Refuted;
 
 const USUAL_STEPS: u64 = 100_000;
@@ -203,8 +204,8 @@ fn play_under(
         is_withdrawn: false,
         episode_returns: played.map(|(player, found)| {
             let is_value = goal.gamma() == 1.0 && play.unfinished() == 0;
-            let limits = (rewards, goal.steps().or(episodic.limit()));
-            episode_return(
+            let limits = (Some(rewards), goal.steps().or(episodic.limit()));
+            EpisodeReturn::agreeing(
                 play.episode_returns(player)?,
                 found?.estimate.filter(|_| is_value),
                 limits,
@@ -234,9 +235,7 @@ fn play_under(
         }),
     };
     if let Some(found) = play.refutation() {
-        let remedy = "To mend it, have each reset clear whatever the environment or the policy \
-                      keeps from earlier episodes.";
-        result.refuted.push(Refuted { remedy: remedy.into(), ..Refuted::of_returns(&found) });
+        result.refuted.push(Refuted::of_played_returns(&found));
         result.withdraw();
     }
     Ok(result)

@@ -2,16 +2,16 @@
 
 use std::num::NonZeroU64;
 
-use kwik_evaluate::{Assessment, Ending, Evaluation, Method, ReturnRange, ValueEstimate};
+use kwik_evaluate::{Assessment, Ending, Evaluation, Method, ReturnRange};
 use kwik_mdp::Objective;
-use kwik_rmax::{Bounds, Delta, EpisodeReturns, Epsilon};
+use kwik_rmax::{Bounds, Delta, Epsilon};
 use kwik_task::ObjectiveFigures;
 use kwik_task::objective::quantity;
 use serde::{Serialize, Serializer};
 
 use super::differences::{Difference, Differences};
 use crate::episode_return::EpisodeReturn;
-use crate::figures::{Figures, likely};
+use crate::figures::Figures;
 use crate::refuted::Refuted;
 
 /// What [`evaluate()`](crate::evaluate()) found.
@@ -87,21 +87,6 @@ impl EvaluateResult {
             Account::Logged(logged) => logged.methods[0],
         }
     }
-}
-
-/// `same` is the estimate of the policy's value, if that is the mean of these very returns. The
-/// rewards and any most steps limit a return.
-pub(super) fn episode_return(
-    returns: &EpisodeReturns,
-    same: Option<ValueEstimate>,
-    (rewards, steps): (Bounds, Option<usize>),
-    delta: Delta,
-) -> Option<EpisodeReturn> {
-    let total = steps.map_or(Ok(Objective::TOTAL), |steps| Objective::horizon(steps, 1.0)).ok()?;
-    let range = ReturnRange::new(total, rewards, None).ok()?;
-    let mut found = EpisodeReturn::new(returns, delta, (range.least(), range.most()))?;
-    found.approximate = likely(same).or(found.approximate.filter(|it| it.0 < it.1));
-    Some(found)
 }
 
 #[derive(Clone, Debug)]

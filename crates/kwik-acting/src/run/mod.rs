@@ -19,7 +19,8 @@ use std::time::Instant;
 
 use kwik_env::{Env, Source};
 use kwik_report::{Page, Summary};
-use kwik_runtime::{Context, JobResult, Output, Result};
+use kwik_runtime::workers::Executor;
+use kwik_runtime::{Context, JobResult, Output, Result, Saved};
 use kwik_task::Labels;
 use kwik_task::option_names::{LOG, POLICY, REPORT, SAVE};
 use rayon::prelude::*;
@@ -31,9 +32,22 @@ use crate::policy::write_policy;
 
 pub use self::options::{AgentKind, RunOptions};
 pub use self::result::RunResult;
-pub use self::rounds::{Executor, play};
+pub use self::rounds::{play, share_among_workers};
+pub use self::seed::worker_seed;
+pub use self::setup::same;
 
-/// Learns to act in `env`, and certifies the policy.
+/// What a caller who chooses among agents has read already.
+#[non_exhaustive]
+pub enum Start {
+    /// Nothing.
+    Afresh,
+    /// The file of [`RunOptions::resume`].
+    Saved(Saved),
+    /// The environment of a run with no structure, and the steps of the budget that it has taken.
+    Loaded(Box<Source>, u64),
+}
+
+/// Learns to act in `env` with a table of its states, and certifies the policy.
 ///
 /// If the context asks it to stop, it returns what it has, and the certificate holds.
 ///
@@ -41,7 +55,7 @@ pub use self::rounds::{Executor, play};
 /// If the options do not fit, the environment fails or contradicts what was declared, or a file
 /// cannot be written.
 pub fn run(env: &Env, options: &RunOptions, context: &Context) -> Result<RunResult> {
-    perform(env, options, None, context)
+    run_from(env, Start::Afresh, options, None, context)
 }
 
 /// As [`run()`], with the rounds of [`RunOptions::workers`] played wherever `executor` sends them.
@@ -55,7 +69,7 @@ pub fn run_with(
     executor: &dyn Executor,
     context: &Context,
 ) -> Result<RunResult> {
-    perform(env, options, Some(executor), context)
+    run_from(env, Start::Afresh, options, Some(executor), context)
 }
 
 /// The agent that a run would begin with, and its labels.
@@ -71,8 +85,21 @@ pub(super) fn new_agent(
     Ok((setup.run.agent().clone(), source.labels().clone()))
 }
 
-fn perform(
+/// The environment of a run with no structure.
+///
+/// # Errors
+/// As [`Env::source`].
+pub fn load_source(env: &Env, options: &RunOptions, context: &Context) -> Result<Source> {
+    env.source(&options.env, &options.objective, options.reward_range, None, context)
+}
+
+/// As [`run_with`], from what has been read already.
+///
+/// # Errors
+/// As that does.
+pub fn run_from(
     env: &Env,
+    start: Start,
     options: &RunOptions,
     executor: Option<&dyn Executor>,
     context: &Context,
@@ -82,13 +109,25 @@ fn perform(
     let log = Output::claim_if(LOG, options.log.as_deref(), context)?;
     let save = Output::claim_if(SAVE, options.save.as_deref(), context)?;
     let report = Output::claim_if(REPORT, options.certificate.report.as_deref(), context)?;
-    let saved = options.resume.as_deref().map(|path| saved::load(path, context)).transpose()?;
-    let (source, structured) = open_source(env, options, saved.as_ref(), context)?;
+    let (saved, loaded) = match start {
+        Start::Afresh => {
+            (options.resume.as_deref().map(|path| Saved::open(path, context)).transpose()?, None)
+        }
+        Start::Saved(saved) => (Some(saved), None),
+        Start::Loaded(source, steps) => (None, Some((*source, steps))),
+    };
+    let saved = saved.map(|file| saved::parse(&file)).transpose()?;
+    let ((source, structured), taken) = match loaded {
+        Some((source, steps)) => ((source, None), steps),
+        None => (open_source(env, options, saved.as_ref(), context)?, 0),
+    };
+    source.require_reward_range()?;
     context.check_memory("the runs", memory(&source, options))?;
     let mut setup = match saved {
         Some(saved) => Setup::resume(options, &source, saved, context)?,
         None => Setup::new(options, &source, structured, context)?,
     };
+    setup.steps = setup.steps.map(|steps| steps.saturating_sub(taken));
     setup.warn_if_futile(context);
     // A run on a table must act alike wherever it is to stop, so that it resumes as if unbroken.
     if let Some(steps) = setup.steps.filter(|_| source.mdp().is_none()) {
@@ -117,7 +156,8 @@ fn perform(
     };
     drop(driver);
     // The first failure in seed order, so that the message is the same at any thread count.
-    let outcomes = outcomes.into_iter().collect::<Result<_>>()?;
+    let mut outcomes: Vec<_> = outcomes.into_iter().collect::<Result<_>>()?;
+    outcomes.iter_mut().for_each(|outcome| outcome.steps += taken);
     source.finish()?;
     let result = RunResult::new(&setup, &source, outcomes, began.elapsed(), options.save.clone())?;
     result.first().warn_of_refutations(context);

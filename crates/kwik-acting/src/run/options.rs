@@ -36,11 +36,11 @@ pub struct RunOptions {
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::ENVIRONMENT))]
     pub reward_range: Option<Bounds>,
-    /// The agent [default: interval]
+    /// The agent [default: kernel for floats and for vectors that seldom repeat; otherwise interval]
     #[cfg_attr(feature = "clap", arg(long))]
     pub agent: Option<AgentKind>,
-    /// Steps in all, a resumed run's earlier ones included [default: 100000; with `epsilon`, until
-    /// certified]
+    /// Steps in all, a resumed run's earlier ones included. On floats the kernel agent takes 10000
+    /// [default: 100000; with `epsilon`, until certified]
     #[cfg_attr(feature = "clap", arg(long, value_parser = flags::count::<u64>))]
     pub steps: Option<u64>,
     /// The seed of the first run; each further run takes the next [default: 0]
@@ -109,10 +109,14 @@ pub enum AgentKind {
     Interval,
     /// Classic R-max, which stops learning a pair once it is known
     Rmax,
+    /// Generalises between states that are numbers; bounds only its own policy
+    Kernel,
 }
 
 impl RunOptions {
-    pub(super) fn check(&self) -> Result<()> {
+    /// # Errors
+    /// If the options do not go together.
+    pub fn check(&self) -> Result<()> {
         let files = [
             (POLICY, &self.certificate.policy),
             (LOG, &self.log),
@@ -151,7 +155,8 @@ impl RunOptions {
         Ok(())
     }
 
-    pub(super) fn runs(&self) -> u64 {
+    /// How many runs there are to be.
+    pub fn runs(&self) -> u64 {
         self.runs.map_or(1, NonZeroU64::get)
     }
 

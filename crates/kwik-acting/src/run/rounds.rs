@@ -3,13 +3,11 @@
 //! A round counts whole or not at all. Keeping only what is finished would favour whatever outcomes
 //! are quick to simulate.
 
-use std::error::Error as StdError;
-use std::thread;
-
 use kwik_env::{Env, Identity, Instance, MetStates, Opening, Source};
 use kwik_mdp::Environment;
 use kwik_rmax::{Round, RoundResult, Run, RunError};
-use kwik_runtime::{Context, Error, Located, Result, ensure, invalid, usage};
+use kwik_runtime::workers::{Executor, from_json, hand_out, on_threads, to_json};
+use kwik_runtime::{Context, Error, Result, ensure, invalid, usage};
 use kwik_task::option_names::WORKERS;
 use serde::{Deserialize, Serialize};
 
@@ -18,23 +16,6 @@ use super::seed::worker_seed;
 use super::setup::open_source;
 use super::trace::{Trace, Traced, has_repeat};
 use crate::certificate::explain;
-
-/// Workers in other processes or on other machines.
-pub trait Executor: Sync {
-    /// Has each assignment handed to [`play`], on any worker. One whose worker is lost must be
-    /// handed over again as it is.
-    ///
-    /// # Errors
-    /// If the work cannot be handed out.
-    fn submit(&self, assignments: Vec<String>) -> Result<(), Box<dyn StdError + Send + Sync>>;
-
-    /// What [`play`] returned for each assignment last submitted, in their order. `None` if they
-    /// are not all done after a moment's wait.
-    ///
-    /// # Errors
-    /// If an assignment failed.
-    fn collect(&self) -> Result<Option<Vec<String>>, Box<dyn StdError + Send + Sync>>;
-}
 
 /// All that decides what a worker finds.
 #[derive(Serialize, Deserialize)]
@@ -80,6 +61,27 @@ pub fn play(
     to_json(&(result, source.program().and_then(|program| program.opening())))
 }
 
+/// Readies `source` for the workers that the options ask for, and says how many those are.
+///
+/// # Errors
+/// If they cannot have copies of it, or there is an executor and no workers.
+pub fn share_among_workers(
+    source: &Source,
+    options: &RunOptions,
+    executor: Option<&dyn Executor>,
+) -> Result<Option<usize>> {
+    let Some(count) = options.workers else {
+        ensure!(executor.is_none(), usage!("an executor needs {WORKERS}"));
+        return Ok(None);
+    };
+    ensure!(
+        executor.is_some() || source.is_parallel(),
+        usage!("{WORKERS} cannot share {}, which is in this process", source.name())
+    );
+    source.program().inspect(|program| program.share());
+    Ok(Some(count.get() as usize))
+}
+
 pub(super) struct Workers<'a> {
     count: usize,
     /// Without one, each worker is a thread with an environment of its own.
@@ -96,16 +98,8 @@ impl<'a> Workers<'a> {
         source: &'a Source,
         context: &'a Context,
     ) -> Result<Option<Self>> {
-        let Some(count) = options.workers else {
-            ensure!(executor.is_none(), usage!("an executor needs {WORKERS}"));
-            return Ok(None);
-        };
-        ensure!(
-            executor.is_some() || source.is_parallel(),
-            usage!("{WORKERS} cannot share {}, which is in this process", source.name())
-        );
-        source.program().inspect(|program| program.share());
-        Ok(Some(Self { count: count.get() as usize, executor, source, context }))
+        let count = share_among_workers(source, options, executor)?;
+        Ok(count.map(|count| Self { count, executor, source, context }))
     }
 
     /// Plays the next round of a run that ends at step `last`, unless the user stops it. False if
@@ -170,19 +164,7 @@ impl<'a> Workers<'a> {
     ) -> Result<Vec<Played>> {
         let source = &mut self.source.clone();
         source.renumber(states)?;
-        let source = &*source;
-        thread::scope(|scope| {
-            let start = |(round, seed): &'_ (Round, u64)| {
-                let (round, seed) = (round.clone(), *seed);
-                let work = move || play_here(source, &round, seed, self.context);
-                thread::Builder::new().spawn_scoped(scope, work).at("cannot start a worker")
-            };
-            let threads: Vec<_> = rounds.iter().map(start).collect();
-            let finish = |thread: Result<thread::ScopedJoinHandle<'_, _>>| {
-                thread?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            threads.into_iter().map(finish).collect()
-        })
+        on_threads(rounds.iter(), |(round, seed)| play_here(source, round, *seed, self.context))
     }
 
     fn hand_out(
@@ -191,24 +173,16 @@ impl<'a> Workers<'a> {
         rounds: Vec<(Round, u64)>,
         states: Option<&MetStates>,
     ) -> Result<Vec<Played>> {
-        let (count, environment) = (rounds.len(), self.source.identity());
+        let environment = self.source.identity();
         let assignments = rounds.into_iter().map(|(round, seed)| {
             let (environment, states) = (environment.clone(), states.cloned());
-            to_json(&Assignment { version: VERSION.into(), environment, states, seed, round })
+            Assignment { version: VERSION.into(), environment, states, seed, round }
         });
-        executor.submit(assignments.collect::<Result<_>>()?).map_err(Error::External)?;
-        while !self.context.should_stop() {
-            if let Some(results) = executor.collect().map_err(Error::External)? {
-                let found = results.len();
-                ensure!(found == count, invalid!("{found} of {count} workers' results came back"));
-                return results.iter().map(|result| self.receive(result)).collect();
-            }
-        }
-        Ok(Vec::new())
+        let results = hand_out(executor, assignments, self.context)?;
+        results.into_iter().map(|result| self.receive(result)).collect()
     }
 
-    fn receive(&self, result: &str) -> Result<Played> {
-        let (played, opening): (Played, Option<Opening>) = from_json(result)?;
+    fn receive(&self, (played, opening): (Played, Option<Opening>)) -> Result<Played> {
         if let Some((program, opening)) = self.source.program().zip(opening) {
             program.compare(&opening)?;
         }
@@ -225,14 +199,4 @@ fn play_here(source: &Source, round: &Round, seed: u64, context: &Context) -> Re
     let labels = environment.instance.labels();
     let met = MetStates::of(labels, source.labels().states()..labels.states());
     Ok((result?, environment.trace(), met))
-}
-
-fn to_json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| invalid!("cannot send a round: {error}"))
-}
-
-fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| {
-        invalid!("cannot read a round; do the run and its workers have the same kwik? {error}")
-    })
 }

@@ -1,12 +1,11 @@
 //! What `save` writes and `resume` reads.
 
 use std::num::NonZeroU64;
-use std::path::Path;
 
 use kwik_env::{Identity, MetStates, Opening};
 use kwik_mdp::Position;
 use kwik_rmax::Run;
-use kwik_runtime::{Context, Output, Result};
+use kwik_runtime::{Output, Result, Saved};
 use kwik_task::DieLabels;
 use serde::{Deserialize, Serialize};
 
@@ -36,8 +35,8 @@ pub(super) struct SavedRun<R = Run> {
     pub(super) run: R,
 }
 
-pub(super) fn load(path: &Path, context: &Context) -> Result<SavedRun> {
-    kwik_runtime::load(path, KIND, context)
+pub(super) fn parse(file: &Saved) -> Result<SavedRun> {
+    file.parse(KIND)
 }
 
 pub(super) fn save(output: &Output, saved: &SavedRun<&Run>) -> Result<()> {

@@ -56,7 +56,7 @@ fn words(setting: Option<impl Serialize>) -> impl Iterator<Item = u64> {
 /// The seed of the worker whose part of a round begins at the run's step `first_step`.
 ///
 /// Two parts with one seed would be the same evidence counted twice, so this is one-to-one.
-pub(super) fn worker_seed(seed: u64, first_step: u64) -> u64 {
+pub fn worker_seed(seed: u64, first_step: u64) -> u64 {
     const LOW_BITS: u64 = (1 << 31) - 1;
     let step = first_step.wrapping_add(1);
     seed ^ (step & !LOW_BITS) ^ (step.wrapping_mul(0x9e37_79b1) & LOW_BITS)

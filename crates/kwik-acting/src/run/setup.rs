@@ -63,6 +63,9 @@ impl Setup {
             Some(AgentKind::Rmax) => {
                 Some(tries(options, source, &experience, &settings)?.unwrap_or(usual))
             }
+            Some(AgentKind::Kernel) => {
+                return Err(usage!("the kernel agent keeps no table, and only `run` takes it"));
+            }
             _ => None,
         };
         let run = Run::new(agent(experience, settings, known_after, source)?);
@@ -253,7 +256,10 @@ fn check_options(options: &RunOptions, source: &Source, saved: &SavedRun) -> Res
     let (agent, given) = (saved.run.agent(), &options.certificate);
     let settings = agent.settings();
     let name = |is_rmax| if is_rmax { "rmax" } else { "interval" };
-    let asked = options.agent().map(|kind| name(kind == AgentKind::Rmax));
+    let asked = options.agent().map(|kind| match kind {
+        AgentKind::Kernel => "kernel",
+        _ => name(kind == AgentKind::Rmax),
+    });
     same(AGENT, Some(name(agent.known_after().is_some())), asked)?;
     same(KNOWN_AFTER, agent.known_after(), tries(options, source, agent.experience(), settings)?)?;
     same(SEED, Some(saved.seed), options.seed)?;
@@ -271,7 +277,10 @@ fn check_options(options: &RunOptions, source: &Source, saved: &SavedRun) -> Res
 }
 
 /// An option may be left out when resuming, but not changed.
-fn same<T: PartialEq + Display>(
+///
+/// # Errors
+/// If it was.
+pub fn same<T: PartialEq + Display>(
     option: OptionName,
     saved: Option<T>,
     given: Option<T>,

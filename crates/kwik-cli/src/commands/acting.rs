@@ -6,7 +6,7 @@ use kwik_jobs::acting::{
     self, CertifyOptions, Env, EvaluateOptions, Evidence, ExportOptions, Player, RunOptions,
     SolveOptions,
 };
-use kwik_jobs::{Context, Input};
+use kwik_jobs::{Context, Input, control};
 
 use crate::{print, terminal};
 
@@ -15,6 +15,7 @@ Examples:
   kwik run riverswim --epsilon 200             Explore until the certificate is that narrow
   kwik run riverswim --steps 5000 --runs 100   Earn reward, over 100 seeds
   kwik run gym:Taxi-v4 --deterministic --epsilon 0.001 --policy taxi.csv
+  kwik run gym:MountainCar-v0 --steps 5000 --policy car.json
   kwik run gym:CartPole-v1 --bins 6 --gamma 0.99 --policy pole.csv
   kwik run gym:FrozenLake-v1 --horizon 100 --return-range 0,1
   kwik run gym:FrozenLake-v1 --save lake.json --report lake.html
@@ -122,7 +123,7 @@ impl Command {
     pub(super) fn execute(self, context: &Context) -> anyhow::Result<()> {
         match self {
             Self::Run { env, options } => {
-                terminal::show(&acting::run(&env, &options, context)?, context)
+                terminal::show(&control::run(&env, &options, None, context)?, context)
             }
             Self::Certify { logs, options } => {
                 terminal::show(&acting::certify(&logs, &options, context)?, context)

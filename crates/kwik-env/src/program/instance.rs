@@ -7,7 +7,7 @@ use kwik_mdp::{Bounds, Copies, Environment, Error, Spec, Step};
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Result, ensure, invalid};
 use kwik_task::option_names::{BINS, REWARD_RANGE};
-use kwik_task::{label_of, model_memory};
+use kwik_task::{Labels, label_of, model_memory};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -22,6 +22,9 @@ use super::starts::{Mismatch, StartCheck};
 /// So many copies of a vector environment are checked for repeating each other's draws.
 const COPIES_COMPARED: usize = 4;
 
+/// Past this many, the unlisted states that no table needs are forgotten at the next reset.
+const MOST_REMEMBERED: usize = 50_000;
+
 /// A program in the course of a run.
 pub struct ProgramInstance {
     program: Arc<Program>,
@@ -30,6 +33,8 @@ pub struct ProgramInstance {
     pub(crate) numbering: Numbering,
     /// The state that each key of a [`Reply::Step`] stands for.
     keyed: Vec<usize>,
+    /// Whether the caller keeps anything under the number of a state.
+    is_tabled: bool,
     /// Sent with the first reset.
     pub(super) seed: Option<u64>,
     /// One for each copy of the task. As an [`Environment`], it plays the first.
@@ -52,13 +57,13 @@ pub(super) struct Lane {
 }
 
 impl ProgramInstance {
-    pub(crate) fn open(program: Arc<Program>, seed: u64) -> Result<Self> {
+    pub(crate) fn open(program: Arc<Program>, seed: u64, is_tabled: bool) -> Result<Self> {
         let declared = &program.declared;
         ensure!(
-            !declared.is_continuous,
+            !(declared.is_continuous && is_tabled),
             invalid!(
-                "the observations of {} are continuous; cut each into N parts with {} when you \
-                 `{}` it, or discretise them in an ObservationWrapper",
+                "the observations of {} are continuous; a table needs each cut into N parts, with {} \
+                 when you `{}` it, and the kernel agent needs no table",
                 program.name(),
                 BINS.set_to("N"),
                 kwik_report::JobName::new("run"),
@@ -73,6 +78,7 @@ impl ProgramInstance {
             session: Some(program.session()?),
             numbering: Numbering { spec: declared.spec.clone(), labels: declared.labels.clone() },
             keyed: Vec::new(),
+            is_tabled,
             program,
             seed: Some(seed),
             starts: StartCheck::default(),
@@ -80,6 +86,11 @@ impl ProgramInstance {
             rewards: None,
             promised: None,
         })
+    }
+
+    /// What its states and actions are called, with the states that it has met.
+    pub fn labels(&self) -> &Arc<Labels> {
+        &self.numbering.labels
     }
 
     pub(crate) fn with_rewards(
@@ -143,7 +154,9 @@ impl ProgramInstance {
         let (Numbering { spec, labels }, launcher) = (&self.numbering, &self.program.launcher);
         let places = spec.states().saturating_mul(launcher.horizon);
         // The agent, and the copies that certify and save it.
-        let bytes = 2.0 * (model_memory(places, spec.pairs(), spec.pairs()) + labels.memory());
+        let table =
+            if self.is_tabled { model_memory(places, spec.pairs(), spec.pairs()) } else { 0.0 };
+        let bytes = 2.0 * (table + labels.memory());
         launcher.context.check_memory("learning them", bytes).map_err(|error| {
             error.at(format_args!(
                 "{} has shown {}, which repeat too seldom for a table (round them, and leave out \
@@ -303,6 +316,12 @@ impl Environment for ProgramInstance {
     }
 
     fn reset(&mut self) -> Result<usize> {
+        if !self.is_tabled && self.keyed.is_empty() && self.spec().states() > MOST_REMEMBERED {
+            let declared = 0..self.program.declared.spec.states();
+            if let Some(first) = MetStates::of(&self.numbering.labels, declared) {
+                self.numbering = self.numbering.renumbered(&first)?;
+            }
+        }
         let reply = match self.seed.take() {
             Some(seed) => self.ask(format_args!(r#"{{"op":"reset","seed":{seed}}}"#))?,
             None => self.ask(format_args!(r#"{{"op":"reset"}}"#))?,

@@ -32,7 +32,7 @@ pub(crate) fn fetch_table(
 ) -> Result<Task> {
     let (name, declared) = (program.name(), &program.declared);
     let mut mdp = program.fetch(context)?;
-    let mut live = ProgramInstance::open(Arc::clone(&program), 0)?;
+    let mut live = ProgramInstance::open(Arc::clone(&program), 0, true)?;
     let lacks_start = needs_start && declared.spec.start().is_none();
     let least = if lacks_start { LEAST_RESETS } else { 0 };
     let starts: Vec<usize> = trials(least).map(|_| live.reset()).collect::<Result<_, _>>()?;

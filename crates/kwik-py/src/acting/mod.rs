@@ -2,14 +2,15 @@
 
 mod agent;
 pub(crate) mod env;
+mod function_policy;
 mod policy;
 mod table;
 
 use std::error::Error;
 use std::sync::Arc;
 
-use kwik_jobs::Context;
 use kwik_jobs::acting::{self, Chooser, Env, EvaluateOptions, Evidence, Executor, Player};
+use kwik_jobs::{Context, control};
 use pyo3::prelude::*;
 
 use self::env::Environment;
@@ -21,7 +22,8 @@ use crate::result::BoxedResult;
 #[pyfunction]
 fn run(py: Python<'_>, call: &Call, env: Environment<'_>) -> PyResult<BoxedResult> {
     let options = call.options(py)?;
-    let result = env.serve(py, call, move |env, context| acting::run(env, &options, context))?;
+    let result =
+        env.serve(py, call, move |env, context| control::run(env, &options, None, context))?;
     Ok(BoxedResult::new(result, call))
 }
 
@@ -52,6 +54,7 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(play, module)?)?;
     module.add_function(wrap_pyfunction!(run_with, module)?)?;
     module.add_class::<policy::Policy>()?;
+    module.add_class::<function_policy::FunctionPolicy>()?;
     module.add_class::<Table>()?;
     module.add_function(wrap_pyfunction!(certify, module)?)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
@@ -82,14 +85,14 @@ fn run_with(
 ) -> PyResult<BoxedResult> {
     let (env, options, workers) = (env.env()?, call.options(py)?, Workers(workers));
     let result =
-        call.run_here(py, |context| acting::run_with(&env, &options, &workers, context))?;
+        call.run_here(py, |context| control::run(&env, &options, Some(&workers), context))?;
     Ok(BoxedResult::new(result, call))
 }
 
 #[pyfunction]
 fn play(py: Python<'_>, call: &Call, env: Environment<'_>, assignment: &str) -> PyResult<String> {
     let (env, options) = (env.env()?, call.options(py)?);
-    call.run_here(py, |context| acting::play(&env, &options, assignment, context))
+    call.run_here(py, |context| control::play(&env, &options, assignment, context))
 }
 
 /// What `kwiklearn._evaluate` makes of a policy.

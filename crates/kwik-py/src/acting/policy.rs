@@ -1,6 +1,7 @@
 //! The policy of a result, which its JSON does not hold.
 
-use kwik_jobs::acting::{self, AgentResult, CertifyResult, RunResult, SolveResult};
+use kwik_jobs::acting::{self, AgentResult, CertifyResult, SolveResult};
+use kwik_jobs::control::Outcome;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -16,8 +17,10 @@ pub(crate) struct Policy(acting::Policy);
 impl Policy {
     #[new]
     fn new(outcome: &BoxedResult) -> PyResult<Self> {
-        let policy = outcome.get().map(RunResult::policy);
-        let policy = policy.or_else(|_| outcome.get().map(SolveResult::policy));
+        if let Ok(Outcome::Table(run)) = outcome.get() {
+            return Ok(Self(run.policy()));
+        }
+        let policy = outcome.get().map(SolveResult::policy);
         let policy = policy.or_else(|_| outcome.get().map(AgentResult::policy));
         policy.or_else(|_| outcome.get().map(CertifyResult::policy)).map(Self)
     }

@@ -4,6 +4,7 @@ mod certify;
 mod evaluate;
 mod gymnasium;
 mod judging;
+mod kernel;
 mod logs;
 mod questions;
 mod resume;

@@ -30,7 +30,10 @@ fn assert_accurate(result: &Value, epsilon: f64, truth: impl Fn(usize) -> f64) {
         (predictions.len().into(), unknown.into())
     );
     assert!(unknown < predictions.len(), "nothing was answered");
-    assert!(result["labels"].as_u64().unwrap() <= result["bound"].as_u64().unwrap());
+    // Only a kernel that tunes itself counts its wrong answers, and only it has no bound.
+    if result["wrong"].is_null() {
+        assert!(result["labels"].as_u64().unwrap() <= result["bound"].as_u64().unwrap());
+    }
 }
 
 fn csv(header: &str, rows: usize, row: impl FnMut(usize) -> String) -> String {

@@ -45,7 +45,7 @@ fn each_failure_names_its_cause() {
     ] {
         assert_contains(&s.fails(&run(class)), cause);
     }
-    assert_contains(&s.fails("run gym:CartPole-v1"), "continuous");
+    assert_contains(&s.fails("run gym:CartPole-v1 --agent interval"), "continuous");
     assert_contains(&s.fails("run gym:Taxi-v99"), "Taxi");
     assert_contains(&s.fails("run gym:nowhere:Env-v0"), "PYTHONPATH");
     assert_contains(&s.misused("run gym:own.py:Toll"), "--reward-range");

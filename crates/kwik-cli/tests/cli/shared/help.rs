@@ -9,7 +9,7 @@ use super::cases::CASES;
 use crate::support::*;
 
 /// Examples with one of these take long or never end, so only their flags are checked.
-const ENDLESS: [&str; 2] = ["tail -n +1 -f", "--steps 1e6"];
+const ENDLESS: [&str; 3] = ["tail -n +1 -f", "--steps 1e6", "MountainCar"];
 
 /// The indented lines under a heading.
 fn section<'a>(help: &'a str, heading: &'a str) -> impl Iterator<Item = &'a str> {

@@ -45,6 +45,9 @@ def stock_reward_range(env: Any) -> list[float] | None:
     name = type(env).__name__ if type(env).__module__.startswith("gymnasium.envs.") else None
     if name in ("CartPoleEnv", "CartPoleVectorEnv"):
         return [-1, 0] if getattr(env, "_sutton_barto_reward", False) else [0, 1]
+    if name == "PendulumEnv":
+        worst = math.pi**2 + 0.1 * env.max_speed**2 + 0.001 * env.max_torque**2
+        return [-math.ceil(100 * worst) / 100, 0]
     if name == "BlackjackEnv":
         return [-1, 1.5 if env.natural else 1]
     return [-1, 0] if name in ("MountainCarEnv", "AcrobotEnv") else None
