@@ -38,7 +38,7 @@ impl Policy {
         let states_at = |step| certificate.states_at(step)[..labels.states()].iter();
         let values_at = |step| StepValues {
             values: states_at(step).map(|state| state.value.unwrap_or(f64::NAN)).collect(),
-            bounds: (certificate.is_markov())
+            bounds: (certificate.has_interval())
                 .then(|| states_at(step).map(|state| (state.lower, state.upper)).collect()),
         };
         let (StepValues { values, bounds }, horizon) = (values_at(0), certificate.horizon());

@@ -30,7 +30,7 @@ pub struct Atom {
 pub struct KlBound {
     /// `ln(1 / delta)`.
     evidence: f64,
-    /// Each leverage as a multiple of the central one, and the log of the wealth that it needs.
+    /// Each leverage as a multiple of the central one, and the log of one over its share.
     grid: Vec<(f64, f64)>,
 }
 
@@ -72,12 +72,19 @@ fn averages(atoms: &[Atom], guess: f64, leverage: f64) -> (f64, f64, f64) {
 impl KlBound {
     /// A bound that is ever wrong with probability at most `delta`.
     pub fn new(delta: f64) -> Self {
-        let evidence = -delta.ln() + 1e-9;
         let bet = |step: i32| {
             let multiple = RATIO.powi(step);
-            (multiple, evidence - share(multiple).ln())
+            (multiple, -share(multiple).ln())
         };
-        Self { evidence, grid: (-REACH..=REACH).map(bet).collect() }
+        let mut bound = Self { evidence: 0.0, grid: (-REACH..=REACH).map(bet).collect() };
+        bound.set_delta(delta);
+        bound
+    }
+
+    /// Another `delta`, for the next mean that is bounded.
+    #[inline]
+    pub fn set_delta(&mut self, delta: f64) {
+        self.evidence = -delta.ln() + 1e-9;
     }
 
     /// The bound from `samples` samples. `centre` is a typical leverage, such as their range, and
@@ -92,7 +99,8 @@ impl KlBound {
         let typical = self.likely_growth(&moments, samples, centre);
         let (near, ideal) = best_off_grid(atoms, &moments, typical, 0.0, PRECISION);
         let at = |index: usize| {
-            let (leverage, growth) = (centre * self.grid[index].0, self.grid[index].1 / samples);
+            let (multiple, cost) = self.grid[index];
+            let (leverage, growth) = (centre * multiple, (self.evidence + cost) / samples);
             let start = near - (growth - typical) * ideal;
             greatest_refuted(atoms, mean, leverage, growth, start)
         };
@@ -204,7 +212,8 @@ mod tests {
 
     #[test]
     fn the_shares_sum_to_delta() {
-        let total: f64 = KlBound::new(0.3).grid.iter().map(|bet| (-bet.1).exp()).sum();
+        let bound = KlBound::new(0.3);
+        let total: f64 = bound.grid.iter().map(|bet| (-bound.evidence - bet.1).exp()).sum();
         assert!((0.2999..=0.3).contains(&total), "{total}");
     }
 

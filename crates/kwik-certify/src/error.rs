@@ -129,12 +129,6 @@ pub enum Error {
         /// The environment's pairs.
         found: usize,
     },
-    /// No certificate can be given for this objective.
-    #[error("this objective can be solved for a known table, but not learnt")]
-    Objective {
-        /// The objective asked for.
-        objective: kwik_mdp::Objective,
-    },
     /// Counts of environments that were declared differently cannot be added.
     #[error("the experience is of an environment that was declared differently")]
     OtherDeclarations,
@@ -189,11 +183,9 @@ pub enum Error {
         "states can be added only if they were declared unlisted, and not to R-max or a structure"
     )]
     FixedStates,
-    /// Bounds from counts divide `delta` among the states, and so need them all in advance.
-    #[error(
-        "counts bound nothing while states are unlisted; turn the Markov assumption off, to bound the policy by its episodes"
-    )]
-    UnlistedStates,
+    /// A width, and R-max, need bounds on values.
+    #[error("no value can be bounded without a reward range, nor can a long-run average")]
+    NoBounds,
     /// There is no room for another state.
     #[error(transparent)]
     Spec(kwik_mdp::Error),

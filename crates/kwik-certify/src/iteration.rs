@@ -71,6 +71,8 @@ pub struct RobustIteration<'a> {
     graph: Graph,
     /// One of the states that have actions but are not informed. They all have the same value.
     uninformed: Option<usize>,
+    /// Whether there may be states that have no place, since they have not been met.
+    has_unmet: bool,
     scale: Scale,
     tolerance: f64,
     sweep_cost: u64,
@@ -101,7 +103,8 @@ impl<'a> RobustIteration<'a> {
         let creeps = scale.is_total() && !sets.has_independent_pairs();
         let sweep_cost = if creeps { sweep_cost.max(LEAST_CREEPING_COST) } else { sweep_cost };
         let sweep_limit = (effort.work / sweep_cost).max(LEAST_SWEEP_LIMIT);
-        Self { graph, uninformed, scale, tolerance, sweep_cost, sweep_limit, effort }
+        let has_unmet = counts.spec().has_unlisted_states();
+        Self { graph, uninformed, has_unmet, scale, tolerance, sweep_cost, sweep_limit, effort }
     }
 
     /// Another limit on the sweeps of a run, for sets whose backups are slow.
@@ -135,7 +138,7 @@ impl<'a> RobustIteration<'a> {
             });
             return;
         }
-        let (scale, extremes) = (&self.scale, self.extremes(values));
+        let (scale, extremes) = (&self.scale, self.extremes(values, 0));
         for &state in self.graph.states() {
             visit(&Turn { state, place: state, own: values[state], values, scale, extremes });
         }
@@ -152,7 +155,7 @@ impl<'a> RobustIteration<'a> {
         (0..horizon).rev().all(|step| {
             let (now, later) = all[step * states..].split_at_mut(states);
             let values = later.get(..states).unwrap_or(&after_the_end);
-            let (scale, extremes) = (&self.scale.at_step(step), self.extremes(values));
+            let (scale, extremes) = (&self.scale.at_step(step), self.extremes(values, step + 1));
             for &state in self.graph.states() {
                 let (place, own) = (step * states + state, now[state]);
                 now[state] = backup(&Turn { state, place, own, values, scale, extremes });
@@ -173,7 +176,7 @@ impl<'a> RobustIteration<'a> {
         // How far the inputs of each state have moved since its last backup.
         let mut moved = vec![f64::INFINITY; values.len()];
         let mut all_moved = 0.0;
-        let mut extremes = self.extremes(values);
+        let mut extremes = self.extremes(values, 0);
         (0..self.sweep_limit).take_while(|&sweep| !self.must_stop(sweep)).any(|sweep| {
             let (mut settled, mut greatest_change) = (true, 0.0_f64);
             for position in 0..states.len() {
@@ -197,7 +200,7 @@ impl<'a> RobustIteration<'a> {
             }
             all_moved = if self.graph.is_dense() { greatest_change } else { 0.0 };
             if estimate.is_some() {
-                let old = std::mem::replace(&mut extremes, self.extremes(values));
+                let old = std::mem::replace(&mut extremes, self.extremes(values, 0));
                 // Lower bounds rise and read the least; upper bounds fall and read the most.
                 all_moved += (extremes.0 - old.0).max(old.1 - extremes.1).max(0.0);
             }
@@ -212,8 +215,12 @@ impl<'a> RobustIteration<'a> {
             && (self.effort.stop)()
     }
 
-    /// The least and the greatest value of any state that has actions.
-    fn extremes(&self, values: &[f64]) -> (f64, f64) {
+    /// The least and the greatest value of any state that has actions, given the `values` at `step`.
+    fn extremes(&self, values: &[f64], step: usize) -> (f64, f64) {
+        if self.has_unmet && self.scale.horizon != Some(step) {
+            let scale = self.scale.at_step(step);
+            return (scale.least_value, scale.most_value);
+        }
         (self.graph.states().iter().chain(&self.uninformed))
             .fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &state| {
                 (least.min(values[state]), most.max(values[state]))

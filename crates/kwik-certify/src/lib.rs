@@ -14,8 +14,8 @@ mod transition;
 
 pub use certificate::{
     Bracket, Candidate, Certificate, Certifier, Choice, Forecast, FreshEpisode, FreshEvidence,
-    OpenPair, Planning, PlayedEpisodes, ReturnBound, Starts, StateCertificate, TestedPolicy,
-    ValueEstimate, ValuedPolicy,
+    OpenPair, Planning, PlayedEpisodes, PlayedSteps, ReturnBound, Starts, StateCertificate,
+    TestedPolicy, ValueEstimate, ValuedPolicy, usual_action,
 };
 pub use confidence::{
     Backup, Ball, ChanceInterval, ConfidenceSets, CountSets, Estimate, SharedDistribution,

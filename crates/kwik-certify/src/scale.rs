@@ -10,8 +10,13 @@ const LARGEST_VALUE: f64 = 1e140;
 
 /// Planning with a horizon keeps several numbers for each step and state.
 const MOST_PLACES: usize = 20_000_000;
-/// The discount that steers an agent towards an undiscounted total.
-const STEERING_GAMMA: f64 = 0.999;
+/// The discount that steers an agent towards an undiscounted total, and that ranks policies in
+/// place of the average.
+const FAR_SIGHTED: f64 = 0.999;
+/// The discount with which an agent explores for the average.
+const AVERAGE_STEERING: f64 = 0.99;
+/// With no declared range, an agent hopes for a reward this many times their spread above those seen.
+const HEADROOM: f64 = 16.0;
 
 /// The ranges of rewards, values and returns, as they are known before any experience.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,27 +37,68 @@ pub struct Scale {
     pub least_return: f64,
     /// The most.
     pub most_return: f64,
+    /// False if the rewards were not declared, or the objective is the average. The extremes are
+    /// then stand-ins to plan with, and nothing can be proved from them.
+    pub gives_bounds: bool,
 }
 
 impl Scale {
     /// The extremes for planning in `spec`, where values are finite.
     ///
     /// # Errors
-    /// The objective is an average, its horizon is too long, or nothing limits a total. Or the
-    /// rewards are too large, or rule out a declared range.
+    /// The horizon is too long, or nothing limits a total. Or the rewards are too large, or rule
+    /// out a declared range.
     pub fn new(spec: &Spec, settings: &Settings) -> Result<Self, Error> {
         let objective = settings.objective();
-        if objective.criterion() == Criterion::Average {
-            return Err(Error::Objective { objective });
-        }
-        let most = MOST_PLACES / spec.states();
-        if let Some(horizon) = objective.steps().filter(|&horizon| horizon > most) {
-            return Err(Error::HorizonTooLong { horizon, most });
+        Self::check_horizon(objective.steps(), spec.states())?;
+        if !settings.gives_bounds(spec) {
+            return Self::stand_in(objective, spec.reward_range(), FAR_SIGHTED).checked(settings);
         }
         // A range of means says nothing of an episode whose state does not sum up its past.
         let values = settings.value_range().filter(|_| settings.is_markov());
         Self::implied(objective, spec.reward_range(), settings.return_range(), values)
             .checked(settings)
+    }
+
+    /// Refuses a horizon whose plans would not fit in memory, with so many `states`.
+    ///
+    /// # Errors
+    /// [`Error::HorizonTooLong`].
+    pub fn check_horizon(horizon: Option<usize>, states: usize) -> Result<(), Error> {
+        let most = MOST_PLACES / states;
+        let too_long = horizon.filter(|&horizon| horizon > most);
+        too_long.map_or(Ok(()), |horizon| Err(Error::HorizonTooLong { horizon, most }))
+    }
+
+    /// A discounted scale that looks about as far ahead, for an agent that maximises. It steers; no
+    /// bound rests on it.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn steering(spec: &Spec, settings: &Settings) -> Result<Self, Error> {
+        let (exact, seen) = (Self::new(spec, settings)?, spec.reward_range());
+        if exact.gives_bounds {
+            return Ok(exact.discounted());
+        }
+        // While all rewards are 0, any unit will do.
+        let spread = Some(exact.reward_unit()).filter(|&spread| spread > 0.0).unwrap_or(1.0);
+        let hoped = seen.upper() + if spec.declares_rewards() { 0.0 } else { HEADROOM * spread };
+        let rewards = Bounds::new(seen.lower(), hoped).map_err(Error::Spec)?;
+        let hopeful = Self::stand_in(settings.objective(), rewards, AVERAGE_STEERING);
+        // Only what is untried gets all of that hope. The unit of a step stays near what was seen.
+        Ok(Self { most_reward: hoped.min(seen.upper() + spread), ..hopeful.discounted() })
+    }
+
+    /// Finite extremes where no true ones are known. The average becomes a sum at `average_gamma`.
+    fn stand_in(objective: Objective, rewards: Bounds, average_gamma: f64) -> Self {
+        let implied = Self::implied(objective, rewards, None, None);
+        let gamma = match objective.criterion() {
+            Criterion::Average => average_gamma,
+            _ => implied.gamma,
+        };
+        let finite = if implied.is_total() { gamma.min(FAR_SIGHTED) } else { gamma };
+        let limited = Self { gamma: finite, ..implied }.with_horizon(implied.horizon);
+        Self { gamma, gives_bounds: false, ..limited }
     }
 
     /// What the range of `rewards` implies, within any declared ranges of `returns` and `values`.
@@ -77,6 +123,7 @@ impl Scale {
             most_value,
             least_return,
             most_return,
+            gives_bounds: true,
         };
         declared.with_horizon(objective.steps())
     }
@@ -155,12 +202,10 @@ impl Scale {
         self.gamma == 1.0 && self.horizon.is_none()
     }
 
-    /// A discounted stand-in that looks about as far ahead. It steers; no bound rests on it.
-    #[must_use]
-    pub fn discounted(self) -> Self {
+    fn discounted(self) -> Self {
         let gamma = match self.horizon {
             Some(steps) => self.gamma * (1.0 - 1.0 / steps as f64),
-            None if self.is_total() => STEERING_GAMMA,
+            None if self.is_total() => FAR_SIGHTED,
             None => self.gamma,
         };
         Self { gamma, horizon: None, ..self }

@@ -1,7 +1,7 @@
 //! What a value means, and how sure and how tight a certificate should be.
 
 use kwik_core::{Delta, Epsilon};
-use kwik_mdp::{Bounds, Criterion, Discount, Objective};
+use kwik_mdp::{Bounds, Criterion, Discount, Objective, Spec};
 use serde::{Deserialize, Serialize};
 
 /// The settings that agents and certificates share.
@@ -26,8 +26,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// No width to aim for, and no declared range. `objective` may be a plain [`Discount`]. An agent
-    /// or a certificate refuses the average.
+    /// No width to aim for, and no declared range. `objective` may be a plain [`Discount`].
     pub fn new(objective: impl Into<Objective>, delta: Delta) -> Self {
         Self {
             objective: objective.into(),
@@ -74,6 +73,17 @@ impl Settings {
     /// Whether the state is taken to be Markov.
     pub fn is_markov(&self) -> bool {
         self.markov
+    }
+
+    /// Whether samples from `spec` can bound a value. They cannot without a range of rewards, and
+    /// never bound the average. A certificate then has only a policy and estimates.
+    pub fn gives_bounds(&self, spec: &Spec) -> bool {
+        spec.declares_rewards() && !self.is_average()
+    }
+
+    /// Whether the objective is the long-run reward a step.
+    pub fn is_average(&self) -> bool {
+        self.objective.criterion() == Criterion::Average
     }
 
     /// The same question about negated rewards, if this one is about costs.

@@ -59,6 +59,7 @@ impl ReturnRange {
         let ((least_reward, most_reward), (least_return, most_return)) =
             (ends(rewards), ends(declared));
         let scale = Scale {
+            gives_bounds: false,
             gamma: objective.gamma(),
             horizon: None,
             least_reward,

@@ -45,12 +45,7 @@ impl Declared {
         let rewards = match (reward_range, &known_rewards, objective.return_range) {
             (Some(range), ..) => range,
             (None, Some(known), _) => known.range()?,
-            // A reward is what is earned from one step on, less what is earned from the next.
-            (None, None, Some(returns)) => {
-                let (lower, upper, gamma) =
-                    (returns.lower(), returns.upper(), objective.objective()?.gamma());
-                Bounds::new(lower - gamma * upper.max(0.0), upper - gamma * lower.min(0.0))?
-            }
+            (None, None, Some(returns)) => objective.objective()?.rewards_within(returns)?,
             (None, None, None) => {
                 let range = REWARD_RANGE.set_to("LO,HI");
                 return Err(usage!("declare the least and the greatest reward with {range}"));

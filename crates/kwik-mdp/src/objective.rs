@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Discount, Error};
+use crate::{Bounds, Discount, Error};
 
 /// How an episode's rewards become one number.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -107,6 +107,16 @@ impl Objective {
             Criterion::Horizon { gamma, .. } => gamma,
             Criterion::Total | Criterion::Average => 1.0,
         }
+    }
+
+    /// Where a step's reward lies, if what is earned from any point on lies in `returns`: it is what
+    /// is earned from that step on, less what is earned from the next.
+    ///
+    /// # Errors
+    /// [`Error::Bounds`] if that overflows.
+    pub fn rewards_within(self, returns: Bounds) -> Result<Bounds, Error> {
+        let (lower, upper, gamma) = (returns.lower(), returns.upper(), self.gamma());
+        Bounds::new(lower - gamma * upper.max(0.0), upper - gamma * lower.min(0.0))
     }
 
     /// The horizon, if there is one.

@@ -219,6 +219,12 @@ impl Spec {
         }
     }
 
+    /// The state that `pair` belongs to.
+    #[inline]
+    pub fn state_of(&self, pair: usize) -> usize {
+        self.first_pair.partition_point(|&first| first as usize <= pair) - 1
+    }
+
     /// The range in which every reward lies. If [none was declared](Self::declares_rewards), it only
     /// holds 0 and the rewards [admitted](Self::admit_reward) so far.
     #[inline]

@@ -1,7 +1,7 @@
 //! A run shared among workers, in rounds.
 
-use kwik_certify::{Error, FreshEpisode};
-use kwik_mdp::Environment;
+use kwik_certify::{Error, FreshEpisode, PlayedSteps};
+use kwik_mdp::{Environment, Spec};
 use kwik_refute::Step;
 use kwik_structure::Experience;
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,7 @@ pub struct RoundResult {
     /// Each with whether it began an episode.
     tested: Vec<(Step, bool)>,
     steps_played: u64,
+    rewards_played: Option<PlayedSteps>,
     longest_episode: u64,
     total_reward: f64,
 }
@@ -78,6 +79,7 @@ impl Round {
     ) -> Result<RoundResult, RunError<E::Error>> {
         let mut run = self.run.clone();
         run.cut_episode();
+        run.add_new_states(environment.spec())?;
         run.check_shape(environment.spec())?;
         run.agent.become_worker(self.steps);
         let mut counts = run.agent.experience().emptied()?;
@@ -88,6 +90,10 @@ impl Round {
         for _ in 0..self.steps {
             let episodes = run.episodes;
             let transition = run.step(environment)?;
+            let met = run.agent.experience().spec();
+            for state in counts.spec().states()..met.states() {
+                counts.add_state(met.actions(state))?;
+            }
             if run.episodes > episodes {
                 counts.record_start(transition.state)?;
             }
@@ -101,7 +107,7 @@ impl Round {
             counts.set_mask(state, mask)?;
         }
         let longest_episode = run.agent.longest_episode();
-        let (returns, steps_played) = run.agent.into_returns();
+        let (returns, steps_played, rewards_played) = run.agent.into_returns();
         let steps_played = steps_played - self.run.agent.steps_played();
         let (planned_at, worker) = (self.run.steps(), self.worker);
         Ok(RoundResult {
@@ -111,9 +117,27 @@ impl Round {
             returns,
             tested,
             steps_played,
+            rewards_played,
             longest_episode,
             total_reward,
         })
+    }
+}
+
+impl RoundResult {
+    /// The same result in the run's numbers, where a worker has numbered unlisted states for itself.
+    /// `numbers` has the run's number for each of the worker's, and `spec` has all those states.
+    /// Number the first worker's new states first, and each worker's in their own order.
+    ///
+    /// # Errors
+    /// The states are listed, or one has no number or other actions in `spec`.
+    pub fn renumbered(mut self, numbers: &[usize], spec: &Spec) -> Result<Self, Error> {
+        self.counts = self.counts.renumbered(numbers, spec)?;
+        let number = |state: usize| numbers.get(state).copied().unwrap_or(state);
+        for (step, _) in &mut self.tested {
+            (step.state, step.next_state) = (number(step.state), step.next_state.map(number));
+        }
+        Ok(self)
     }
 }
 
@@ -156,10 +180,12 @@ impl Run {
         }
         self.cut_episode();
         for result in results {
+            self.add_new_states(result.counts.spec())?;
             self.agent.absorb(
                 &result.counts,
                 &result.returns,
                 result.steps_played,
+                result.rewards_played.clone(),
                 result.longest_episode,
             )?;
             self.agent.test_steps(&result.tested);

@@ -92,16 +92,7 @@ impl Run {
     /// Episodes are always cut at the objective's horizon.
     pub fn new(mut agent: Agent) -> Self {
         agent.set_position(None);
-        let scale = agent.exact_scale();
-        let epsilon = agent.settings().epsilon().filter(|_| scale.horizon.is_none());
-        let episode_limit = epsilon.and_then(|epsilon| {
-            let states = agent.experience().spec().states() as u64;
-            let fading = (4.0 * scale.span() / epsilon.get()).ln() / -scale.gamma.ln();
-            NonZeroU64::new(match scale.is_total() {
-                true => UNDISCOUNTED_LIMIT.0.max(UNDISCOUNTED_LIMIT.1 * states),
-                false => (fading.ceil() as u64).max(1),
-            })
-        });
+        let episode_limit = automatic_limit(&agent);
         Self { agent, episode_limit, limit_is_automatic: true, episodes: 0, total_reward: 0.0 }
     }
 
@@ -209,9 +200,10 @@ impl Run {
     /// If states are unlisted, takes in those that the environment has numbered since the last call.
     #[inline]
     pub(crate) fn add_new_states(&mut self, found: &Spec) -> Result<(), Error> {
-        if self.agent.experience().has_unlisted_states() {
-            for state in self.agent.experience().spec().states()..found.states() {
-                self.agent.add_state(found.actions(state))?;
+        if found.states() > self.agent.experience().spec().states() {
+            self.agent.add_new_states(found)?;
+            if self.limit_is_automatic {
+                self.episode_limit = automatic_limit(&self.agent);
             }
         }
         Ok(())
@@ -330,4 +322,16 @@ impl Run {
     pub fn total_reward(&self) -> f64 {
         self.total_reward
     }
+}
+
+/// Where an agent that aims at a width has its episodes cut.
+fn automatic_limit(agent: &Agent) -> Option<NonZeroU64> {
+    let scale = agent.exact_scale();
+    let epsilon = agent.settings().epsilon().filter(|_| scale.horizon.is_none())?;
+    let states = agent.experience().spec().states() as u64;
+    let fading = (4.0 * scale.span() / epsilon.get()).ln() / -scale.gamma.ln();
+    NonZeroU64::new(match scale.is_total() {
+        true => UNDISCOUNTED_LIMIT.0.max(UNDISCOUNTED_LIMIT.1 * states),
+        false => (fading.ceil() as u64).max(1),
+    })
 }

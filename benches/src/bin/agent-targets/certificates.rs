@@ -10,16 +10,27 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::setup::{Setup, over_seeds, print_median};
 use crate::tables::{blackjack, garnet, gymnasium};
-use crate::trial::{Failure, Question, trial};
+use crate::trial::{Failure, Question, Verdict, trial, unlisted_trial};
 
 const DEFAULT_STEPS: u64 = 100_000;
 
 pub(crate) fn soundness() -> Result<(), Failure> {
+    soundness_of(trial, 10_000)
+}
+
+pub(crate) fn unlisted_soundness() -> Result<(), Failure> {
+    soundness_of(unlisted_trial, 1000)
+}
+
+fn soundness_of(
+    trial: fn(u64, Question, f64, u64) -> Result<Verdict, Failure>,
+    discounted: u64,
+) -> Result<(), Failure> {
     for (question, tasks) in [
         (Question::Horizon, 1000),
         (Question::Total, 1000),
         (Question::Cost, 1000),
-        (Question::Discounted, 10_000),
+        (Question::Discounted, discounted),
     ] {
         let verdicts = over_seeds(tasks, |seed| trial(seed, question, 0.05, 30_000))?;
         let certificates: usize = verdicts.iter().map(|verdict| verdict.certificates).sum();
@@ -34,12 +45,28 @@ pub(crate) fn soundness() -> Result<(), Failure> {
 }
 
 pub(crate) fn width() -> Result<(), Failure> {
+    for (what, setup) in widths()? {
+        print_median(&what, over_seeds(7, |seed| setup.steps_to_certify(seed))?);
+    }
+    Ok(())
+}
+
+pub(crate) fn unlisted_width() -> Result<(), Failure> {
+    for (what, listed) in widths()? {
+        let unlisted = Setup { unlisted: true, ..listed.clone() };
+        let ratio = |seed| Ok(unlisted.steps_to_certify(seed)? / listed.steps_to_certify(seed)?);
+        print_median(&format!("{what}, unlisted over listed"), over_seeds(7, ratio)?);
+    }
+    Ok(())
+}
+
+fn widths() -> Result<impl Iterator<Item = (String, Setup)>, Failure> {
     let lake = Setup::new(gymnasium("FrozenLake-v1")?, Some(100));
     let large_lake = Setup { gamma: 0.99, ..Setup::new(gymnasium("FrozenLake8x8-v1")?, Some(200)) };
     let within = |least, setup| {
         Ok::<_, Failure>(Setup { return_range: Some(Bounds::new(least, 1.0)?), ..setup })
     };
-    for (what, epsilon, setup) in [
+    let aims = [
         ("FrozenLake-v1", 0.02, lake.clone()),
         ("the same, returns in [0, 1]", 0.02, within(0.0, lake)?),
         ("FrozenLake8x8-v1, gamma 0.99, returns in [0, 1]", 0.05, within(0.0, large_lake)?),
@@ -51,12 +78,10 @@ pub(crate) fn width() -> Result<(), Failure> {
             within(-1.0, Setup { gamma: 0.99, ..Setup::new(blackjack()?, None) })?,
         ),
         ("garnet", 0.5, Setup::new(garnet()?, None)),
-    ] {
-        let setup = Setup { epsilon: Some(epsilon), ..setup };
-        let steps = over_seeds(7, |seed| setup.steps_to_certify(seed))?;
-        print_median(&format!("{what}, steps to width {epsilon}"), steps);
-    }
-    Ok(())
+    ];
+    Ok(aims.into_iter().map(|(what, epsilon, setup)| {
+        (format!("{what}, steps to width {epsilon}"), Setup { epsilon: Some(epsilon), ..setup })
+    }))
 }
 
 /// The certificate of a run with no epsilon, and the true value of its policy.

@@ -18,6 +18,25 @@ const EPISODE_LIMIT: u64 = 200;
 const SEEDS: u64 = 5;
 
 pub(crate) fn earning() -> Result<(), Failure> {
+    for_each_task(|what, setup| {
+        let agent = median(over_seeds(SEEDS, |seed| setup.total_reward(seed, STEPS))?);
+        let rival = tuned_q_learning(&setup.task)?;
+        println!("{what}: {agent:.0}; Q-learning {rival:.0}");
+        Ok(())
+    })
+}
+
+/// The agent is told neither the states nor the range of rewards.
+pub(crate) fn undeclared() -> Result<(), Failure> {
+    for_each_task(|what, setup| {
+        let setup = Setup { unlisted: true, no_reward_range: true, ..setup };
+        let agent = median(over_seeds(SEEDS, |seed| setup.total_reward(seed, STEPS))?);
+        println!("{what}, with nothing declared: {agent:.0}");
+        Ok(())
+    })
+}
+
+fn for_each_task(measure: impl Fn(String, Setup) -> Result<(), Failure>) -> Result<(), Failure> {
     let tuning = [
         ("Taxi-v4", gymnasium("Taxi-v4")?),
         ("rainy Taxi", gymnasium("Taxi-v4 --env-arg is_rainy=true")?),
@@ -33,9 +52,7 @@ pub(crate) fn earning() -> Result<(), Failure> {
     for (role, tasks) in [("tuning", &tuning[..]), ("held out", &held_out[..])] {
         for (name, task) in tasks {
             let setup = Setup { gamma: GAMMA, ..Setup::new(Arc::clone(task), Some(EPISODE_LIMIT)) };
-            let agent = median(over_seeds(SEEDS, |seed| setup.total_reward(seed, STEPS))?);
-            let rival = tuned_q_learning(task)?;
-            println!("{name} ({role}), reward in 100,000 steps: {agent:.0}; Q-learning {rival:.0}");
+            measure(format!("{name} ({role}), reward in 100,000 steps"), setup)?;
         }
     }
     Ok(())

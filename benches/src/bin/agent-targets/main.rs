@@ -5,6 +5,8 @@ mod certificates;
 mod earning;
 #[path = "../../../../crates/kwik-rmax/tests/it/hidden.rs"]
 mod hidden;
+#[path = "../../../../crates/kwik-rmax/tests/it/numbering.rs"]
+mod numbering;
 mod setup;
 mod structure;
 mod tables;
@@ -22,11 +24,14 @@ use trial::Failure;
 
 type Measure = fn() -> Result<(), Failure>;
 
-const MEASURES: [(&str, Measure); 17] = [
+const MEASURES: [(&str, Measure); 20] = [
     ("soundness", certificates::soundness),
     ("hidden-state", assumptions::hidden_state),
     ("false-alarms", assumptions::false_alarms),
     ("width", certificates::width),
+    ("unlisted-soundness", certificates::unlisted_soundness),
+    ("unlisted-width", certificates::unlisted_width),
+    ("undeclared-earning", earning::undeclared),
     ("default-lower", certificates::default_lower),
     ("log-growth", certificates::log_growth),
     ("reward", reward),

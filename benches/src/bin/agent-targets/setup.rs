@@ -3,12 +3,13 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use kwik_mdp::{Mdp, Objective, Simulator, evaluate, solve};
+use kwik_mdp::{Mdp, Objective, Simulator, Spec, evaluate, solve};
 use kwik_rmax::{
     Agent, Bounds, Delta, Discount, Epsilon, Experience, Run, Settings, Stopped, Structure,
 };
 use rayon::prelude::*;
 
+use crate::numbering::Numbering;
 use crate::trial::Failure;
 
 #[derive(Clone)]
@@ -19,6 +20,9 @@ pub(crate) struct Setup {
     pub(crate) return_range: Option<Bounds>,
     pub(crate) episode_limit: Option<u64>,
     pub(crate) deterministic: bool,
+    /// Whether the states, and the range of rewards, are kept from the agent.
+    pub(crate) unlisted: bool,
+    pub(crate) no_reward_range: bool,
     pub(crate) structure: Option<Structure>,
     /// R-max with this setting, in place of the interval agent.
     pub(crate) known_after: Option<u64>,
@@ -34,12 +38,31 @@ impl Setup {
             return_range: None,
             episode_limit,
             deterministic: false,
+            unlisted: false,
+            no_reward_range: false,
             structure: None,
             known_after: None,
         }
     }
 
     pub(crate) fn start(&self, seed: u64) -> Result<(Run, Simulator), Failure> {
+        Ok((self.run_in(self.task.spec().clone())?, Simulator::new(Arc::clone(&self.task), seed)))
+    }
+
+    fn start_numbering(&self, seed: u64) -> Result<(Run, Numbering), Failure> {
+        let task = Arc::clone(&self.task);
+        let numbering = match self.unlisted {
+            true => Numbering::unlisted(task, seed)?,
+            false => Numbering::listed(task, seed),
+        };
+        let spec = numbering.spec.clone();
+        Ok((
+            self.run_in(if self.no_reward_range { spec.without_reward_range() } else { spec })?,
+            numbering,
+        ))
+    }
+
+    fn run_in(&self, spec: Spec) -> Result<Run, Failure> {
         let mut settings = Settings::new(Objective::endless(self.gamma)?, Delta::new(0.05)?);
         if let Some(range) = self
             .structure
@@ -55,7 +78,6 @@ impl Setup {
         if let Some(range) = self.return_range {
             settings = settings.with_return_range(range);
         }
-        let spec = self.task.spec().clone();
         let experience = if let Some(structure) = &self.structure {
             Experience::structured(spec, structure.clone())?
         } else if self.deterministic {
@@ -70,18 +92,18 @@ impl Setup {
         if let Some(limit) = self.episode_limit.and_then(NonZeroU64::new) {
             run = run.with_episode_limit(limit);
         }
-        Ok((run, Simulator::new(Arc::clone(&self.task), seed)))
+        Ok(run)
     }
 
     pub(crate) fn total_reward(&self, seed: u64, steps: u64) -> Result<f64, Failure> {
-        let (mut run, mut simulator) = self.start(seed)?;
+        let (mut run, mut simulator) = self.start_numbering(seed)?;
         run.advance(&mut simulator, steps)?;
         Ok(run.total_reward())
     }
 
     /// The steps to a certificate within epsilon: infinite if a billion are not enough.
     pub(crate) fn steps_to_certify(&self, seed: u64) -> Result<f64, Failure> {
-        let (mut run, mut simulator) = self.start(seed)?;
+        let (mut run, mut simulator) = self.start_numbering(seed)?;
         let certified = run.advance(&mut simulator, 1_000_000_000)? == Stopped::Certified;
         Ok(if certified { run.steps() as f64 } else { f64::INFINITY })
     }

@@ -13,6 +13,9 @@ pub(crate) struct Figures {
     /// The bound on the best policy is missing where states are not Markov.
     pub(crate) lower: Option<f64>,
     pub(crate) upper: Option<f64>,
+    /// Why the settings allow no bounds, if they do not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_bounds: Option<&'static str>,
     /// An estimate, not a bound.
     pub(crate) value: Option<f64>,
     /// Nor is this a bound.
@@ -52,6 +55,10 @@ impl Certified<'_> {
         Figures {
             lower,
             upper,
+            no_bounds: match self.settings.is_average() {
+                true => Some("average"),
+                false => (!self.experience.spec().declares_rewards()).then_some("no_reward_range"),
+            },
             approximate: certificate.approximate(),
             episode_return: self.episode_return(),
             fresh_episodes: certificate.episodes(),

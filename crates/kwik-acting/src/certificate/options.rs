@@ -46,7 +46,7 @@ pub struct CertificateOptions {
 impl CertificateOptions {
     pub(crate) fn settings(&self, objective: &ObjectiveOptions) -> Result<Settings> {
         let delta = self.delta.map_or_else(usual_delta, Ok)?;
-        let settings = Settings::new(objective.objective()?, delta);
+        let settings = Settings::new(objective.for_table()?, delta);
         let settings =
             objective.return_range.map_or(settings, |range| settings.with_return_range(range));
         let settings = self.epsilon.map_or(settings, |epsilon| settings.with_epsilon(epsilon));

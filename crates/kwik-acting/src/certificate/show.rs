@@ -30,7 +30,7 @@ impl Certified<'_> {
         summary.paragraph(work).gap();
         summary.fields(self.figures().into_iter().chain(fields));
         if self.labels.states() <= STATES_PRINTED && self.certificate.is_markov() {
-            summary.gap().table(&POLICY_HEADER, self.policy_rows());
+            summary.gap().table(self.policy_header(), self.policy_rows());
         }
         self.summarise_dice(summary);
         if let Some(advice) = self.advice() {
@@ -66,9 +66,14 @@ impl Certified<'_> {
             page.paragraph(
                 "The action depends on the step, which counts from 0. Values are for step 0.",
             );
-            page.table(&POLICY_HEADER, self.policy_rows());
+            page.table(self.policy_header(), self.policy_rows());
         }
-        if map.is_none() || self.labels.states() <= STATES_PLOTTED {
+        if !self.certificate.has_interval() {
+            if map.is_none() && horizon.is_none() {
+                let rows = self.policy_rows().into_iter().take(STATES_PLOTTED);
+                page.table(self.policy_header(), rows.collect::<Vec<_>>());
+            }
+        } else if map.is_none() || self.labels.states() <= STATES_PLOTTED {
             let mut plot = IntervalPlot::new(self.axis());
             for (state, action, bounds) in self.acting_states() {
                 plot.add(
@@ -91,22 +96,32 @@ impl Certified<'_> {
         self.certificate.whole_policy(self.labels.states())
     }
 
+    fn policy_header(&self) -> &'static [&'static str] {
+        let has_estimates = self.certificate.states().iter().any(|state| state.value.is_some());
+        match self.certificate.has_interval() {
+            true => &POLICY_HEADER,
+            false => &POLICY_HEADER[..2 + usize::from(has_estimates)],
+        }
+    }
+
     /// The states in which the policy's first action was tried.
     fn policy_rows(&self) -> Vec<Vec<String>> {
         let (rule, horizon) = (self.rule(), self.certificate.horizon());
+        let columns = self.policy_header().len();
         let states = self.certificate.states()[..self.labels.states()].iter().enumerate();
         let rows = states.filter(|(_, bounds)| bounds.tried).map(|(state, bounds)| {
             let (lower, upper) = numbers::interval(bounds.lower, bounds.upper);
             let actions = schedule::actions(&rule, self.labels, state, horizon);
-            vec![
+            let ends = self.certificate.has_interval().then_some((bounds.lower, bounds.upper));
+            let mut row = vec![
                 self.labels.state(state).into(),
                 actions,
-                bounds.value.map_or(String::new(), |value| {
-                    numbers::estimate(value, Some((bounds.lower, bounds.upper)))
-                }),
+                bounds.value.map_or(String::new(), |value| numbers::estimate(value, ends)),
                 lower,
                 upper,
-            ]
+            ];
+            row.truncate(columns);
+            row
         });
         rows.collect()
     }
@@ -116,10 +131,13 @@ fn draw_map(map: &Map, certificate: &Certificate, step: usize) -> Markup {
     map.draw(|state| {
         let bounds = certificate.states_at(step).get(state).filter(|bounds| bounds.tried)?;
         let (lower, upper) = numbers::bounds(bounds.lower, bounds.upper);
-        Some((
-            bounds.value.unwrap_or(bounds.lower),
-            bounds.action,
-            format!("from {lower} to {upper}"),
-        ))
+        Some(match certificate.has_interval() {
+            true => (
+                bounds.value.unwrap_or(bounds.lower),
+                bounds.action,
+                format!("from {lower} to {upper}"),
+            ),
+            false => (bounds.value.unwrap_or(0.0), bounds.action, "with no bound".into()),
+        })
     })
 }

@@ -3,7 +3,7 @@
 use kwik_report::{JobName, numbers};
 use kwik_rmax::{Settings, Starts};
 use kwik_task::objective::{meaning, scope};
-use kwik_task::option_names::{EPSILON, START, STEPS};
+use kwik_task::option_names::{EPSILON, GAMMA, HORIZON, REWARD_RANGE, START, STEPS};
 
 use super::certified::{Certified, Origin};
 
@@ -25,12 +25,30 @@ pub fn confidence_of(delta: kwik_rmax::Delta) -> String {
 impl Certified<'_> {
     /// What the policy earns, and then what is proved.
     pub(crate) fn claim(&self) -> String {
-        if self.certificate.bounds() == (None, None) {
+        if self.certificate.is_withdrawn() {
             return "The environment changed while the agent learnt, so there is no estimate of \
                     this policy's value, and no bound."
                 .into();
         }
-        format!("{} {}{}", self.earnings(), self.proof(), self.start_caveat())
+        let proof = self.why_no_bounds().unwrap_or_else(|| self.proof());
+        format!("{} {proof}{}", self.earnings(), self.start_caveat())
+    }
+
+    /// `None` if samples can bound a value.
+    fn why_no_bounds(&self) -> Option<String> {
+        if self.settings.is_average() {
+            let horizon = HORIZON.set_to("H");
+            Some(format!(
+                "No sample can bound a long-run average; {horizon} bounds the sum over H steps."
+            ))
+        } else {
+            (!self.experience.spec().declares_rewards()).then(|| {
+                format!(
+                    "For bounds, give the least and the greatest reward of one step with {}.",
+                    REWARD_RANGE.set_to("LO,HI")
+                )
+            })
+        }
     }
 
     fn earnings(&self) -> String {
@@ -47,11 +65,20 @@ impl Certified<'_> {
             .map(|it| format!("about {} in an episode", it.shown()));
         let (evaluate, steps) = (JobName::new("evaluate"), STEPS);
         match (played, valued) {
+            (_, None) if self.settings.is_average() && self.has_ended() => format!(
+                "Episodes end here, and earn 0 a step from then on, so the long-run average says \
+                 little; {} adds up an episode.",
+                GAMMA.set_to(1)
+            ),
             (Some(played), Some(valued)) => format!("This policy {verb} {played}, and {valued}."),
             (None, Some(valued)) => format!("This policy {verb} {valued}."),
             (Some(played), None) => format!(
                 "This policy {verb} {played}, as far as the time limit. Too much lies beyond that \
                  to estimate its value."
+            ),
+            (None, None) if self.settings.is_average() => format!(
+                "What this policy {verb} has not settled to a long-run mean, so there is no \
+                 estimate. It may have none, as in a queue that grows for ever, or need more {steps}."
             ),
             (None, None) => format!(
                 "Too little has been seen to estimate what this policy {verb} {scope}. {}",
@@ -64,6 +91,11 @@ impl Certified<'_> {
                 }
             ),
         }
+    }
+
+    fn has_ended(&self) -> bool {
+        let mut outcomes = self.experience.tallies().iter().flat_map(|tally| &tally.outcomes);
+        outcomes.any(|outcome| outcome.terminal)
     }
 
     /// No discount applies to those.
@@ -127,6 +159,11 @@ impl Certified<'_> {
     fn start_caveat(&self) -> String {
         match self.certificate.starts() {
             Starts::Declared | Starts::Sampled(_) => String::new(),
+            _ if self.certificate.bounds() == (None, None)
+                && self.certificate.value().is_none() =>
+            {
+                String::new()
+            }
             Starts::Seen(starts) => format!(
                 " This covers only the {} seen, weighted by how often: no start distribution was \
                  declared.",
@@ -175,14 +212,18 @@ impl Certified<'_> {
         let ((lower, upper), learnt) = (self.shown_bounds(), self.certificate.bounds());
         figures.extend(learnt.0.map(|_| ("lower bound", lower)));
         figures.extend(learnt.1.map(|_| ("upper bound", upper)));
-        if certificate.is_markov() {
+        if certificate.has_interval() {
             figures
                 .push(("interval width", format!("{}{aim}", numbers::upper(certificate.width()))));
         }
         figures.extend(certificate.episodes().map(|episodes| {
             ("fresh episodes", format!("{}, played to bound this policy", numbers::count(episodes)))
         }));
-        figures.push(("states seen", of(self.experience.states_seen(), spec.states())));
+        let seen = self.experience.states_seen();
+        figures.push(match spec.has_unlisted_states() {
+            true => ("states seen", format!("{}; there may be more", numbers::count(seen as u64))),
+            false => ("states seen", of(seen, spec.states())),
+        });
         figures.push(("pairs tried", of(self.experience.pairs_tried(), spec.pairs())));
         figures
     }
@@ -201,11 +242,17 @@ impl Certified<'_> {
 
     pub(crate) fn assumptions(&self) -> String {
         let spec = self.experience.spec();
-        let (rewards, meaning) = (spec.reward_range(), meaning(self.settings.objective()));
+        let (rewards, mut meaning) = (spec.reward_range(), meaning(self.settings.objective()));
+        if spec.has_unlisted_states() {
+            meaning += " In a state that was never met, the policy takes its most common action.";
+        }
         if self.certificate.bounds() == (None, None) {
             return meaning;
         }
         let environment = match self.certificate.is_markov() {
+            true if spec.has_unlisted_states() => {
+                "a stationary Markov environment with any number of states,".into()
+            }
             true => format!(
                 "a stationary Markov environment with {}, the declared actions,",
                 numbers::plural(spec.states() as u64, "state")

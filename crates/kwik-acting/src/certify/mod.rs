@@ -37,6 +37,7 @@ pub fn certify(
 ) -> Result<CertifyResult> {
     let policy = Output::claim_if(POLICY, options.certificate.policy.as_deref(), context)?;
     let report = Output::claim_if(REPORT, options.certificate.report.as_deref(), context)?;
+    options.objective.objective()?;
     let settings = options.certificate.settings(&options.objective)?;
     ensure!(
         !options.improve || options.choose.is_none(),

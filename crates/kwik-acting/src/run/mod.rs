@@ -130,7 +130,9 @@ pub fn run_from(
     setup.steps = setup.steps.map(|steps| steps.saturating_sub(taken));
     setup.warn_if_futile(context);
     // A run on a table must act alike wherever it is to stop, so that it resumes as if unbroken.
-    if let Some(steps) = setup.steps.filter(|_| source.mdp().is_none()) {
+    // An average has no estimate but from play, so it is played for all the same.
+    let is_average = setup.run.agent().settings().is_average();
+    if let Some(steps) = setup.steps.filter(|_| source.mdp().is_none() || is_average) {
         setup.run.plan_to_stop(steps);
     }
 

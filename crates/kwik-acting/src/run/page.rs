@@ -25,7 +25,7 @@ pub(super) fn build(result: &RunResult) -> Page {
 
     let curves: Vec<&Curve> = result.outcomes.iter().filter_map(|run| run.curve.as_ref()).collect();
     if let Some(curve) = curves.first() {
-        match first.certificate.is_markov() {
+        match first.certificate.has_interval() {
             true => add_certificate(&mut page, result, curve),
             false if first.certificate.bounds() == (None, None) => {}
             false => add_policy_bound(&mut page, result, curve),
@@ -67,9 +67,10 @@ fn add_learning(page: &mut Page, result: &RunResult, curves: &[&Curve]) {
                 .into(),
         ),
     };
-    let known = over_runs(chart("% of declared pairs").y_range(0.0, 100.0), curves, |sample| {
-        100.0 * sample.known_share
-    });
+    let is_unlisted = first.experience.spec().has_unlisted_states();
+    let share = if is_unlisted { "% of the pairs met" } else { "% of declared pairs" };
+    let known =
+        over_runs(chart(share).y_range(0.0, 100.0), curves, |sample| 100.0 * sample.known_share);
     page.chart(title, format!("{meaning}{spread}"), &known);
 }
 

@@ -37,6 +37,8 @@ pub(super) fn environment_seed(
                 .into_iter()
                 .flat_map(|range| [range.lower(), range.upper()].map(f64::to_bits)),
         )
+        .chain(settings.is_average().then_some(u64::MAX - 1))
+        .chain((!agent.experience().spec().declares_rewards()).then_some(u64::MAX - 2))
         // A structure is saved with its rolls.
         .chain(words(agent.experience().structure().map(|_| agent.experience())))
         .chain(words(rewards))

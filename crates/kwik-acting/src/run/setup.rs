@@ -9,8 +9,8 @@ use kwik_report::{OptionName, numbers};
 use kwik_rmax::{Agent, Bounds, Experience, Guarantee, Refuted, Run, Settings, Spec, Structured};
 use kwik_runtime::{Context, Error, Located, Result, ensure, invalid, usage};
 use kwik_task::option_names::{
-    ACCURACY, AGENT, BINS, DELTA, DETERMINISTIC, EPSILON, GAMMA, HORIZON, KNOWN_AFTER, MINIMIZE,
-    RETURN_RANGE, REWARD_RANGE, ROLLS, SEED, STEPS, VALUE_RANGE,
+    ACCURACY, AGENT, AVERAGE, BINS, DELTA, DETERMINISTIC, EPSILON, GAMMA, HORIZON, KNOWN_AFTER,
+    MINIMIZE, RETURN_RANGE, REWARD_RANGE, ROLLS, SEED, STEPS, VALUE_RANGE,
 };
 
 use super::log::LogLength;
@@ -47,6 +47,7 @@ impl Setup {
             .settings(&options.env.complete(&options.objective))?
             .with_markov(source.cuts().is_none());
         check_binned(options, source)?;
+        check_bounded(options, source.spec(), &settings)?;
         if options.certificate.deterministic {
             check_deterministic(source, context)?;
         }
@@ -54,6 +55,7 @@ impl Setup {
             .unwrap_or_else(|| options.certificate.blank_experience(source.spec().clone()));
         let mut settings = with_implied_returns(settings, &experience);
         if settings.return_range().is_none()
+            && settings.gives_bounds(source.spec())
             && let Some(range) = source.return_range(settings.objective(), context)
         {
             settings = settings.with_return_range(range);
@@ -85,6 +87,7 @@ impl Setup {
         check_declarations(saved.run.agent().experience(), source.spec())?;
         check_options(options, source, &saved)?;
         check_binned(options, source)?;
+        check_bounded(options, source.spec(), saved.run.agent().settings())?;
         let SavedRun { mut run, mut steps, seed, episode_limit, mut position, log, .. } = saved;
         let old = run.agent();
         if let Some(epsilon) =
@@ -235,6 +238,29 @@ fn check_binned(options: &RunOptions, source: &Source) -> Result<()> {
     }
 }
 
+/// Refuses the options that need bounds on values, or all the states, if there are none to be had.
+fn check_bounded(options: &RunOptions, spec: &Spec, settings: &Settings) -> Result<()> {
+    let rmax = (options.agent() == Some(AgentKind::Rmax)).then(|| AGENT.set_to("rmax").to_string());
+    if let Some(rmax) = rmax.as_ref().filter(|_| spec.has_unlisted_states()) {
+        return Err(usage!("{rmax} needs the states listed in advance; leave it out"));
+    }
+    let declared = [
+        (EPSILON, options.certificate.epsilon.is_some()),
+        (VALUE_RANGE, options.certificate.value_range.is_some()),
+        (RETURN_RANGE, options.objective.return_range.is_some()),
+    ];
+    match declared.into_iter().find(|it| it.1).map(|it| it.0.to_string()).or(rmax) {
+        Some(option) if settings.is_average() => {
+            Err(usage!("no sample can bound a long-run average, so {AVERAGE} takes no {option}"))
+        }
+        Some(option) if !spec.declares_rewards() => Err(usage!(
+            "{option} needs the least and the greatest reward of one step; give them with {}",
+            REWARD_RANGE.set_to("LO,HI")
+        )),
+        _ => Ok(()),
+    }
+}
+
 fn range(bounds: Bounds) -> String {
     format!("{},{}", bounds.lower(), bounds.upper())
 }
@@ -264,7 +290,8 @@ fn check_options(options: &RunOptions, source: &Source, saved: &SavedRun) -> Res
     same(KNOWN_AFTER, agent.known_after(), tries(options, source, agent.experience(), settings)?)?;
     same(SEED, Some(saved.seed), options.seed)?;
     let (objective, asked) = (settings.objective(), options.env.complete(&options.objective));
-    asked.objective()?;
+    asked.for_table()?;
+    same(AVERAGE, settings.is_average().then_some(true), asked.average.then_some(true))?;
     same(GAMMA, Some(objective.gamma()), options.objective.gamma)?;
     same(HORIZON, objective.steps(), asked.horizon.map(usize::from))?;
     same(MINIMIZE, objective.minimizes().then_some(true), asked.minimize.then_some(true))?;
@@ -294,6 +321,15 @@ pub fn same<T: PartialEq + Display>(
     }
 }
 
+/// The range of rewards that a declared range of returns implies.
+fn implied_rewards(options: &RunOptions, saved: Option<&SavedRun>) -> Option<Bounds> {
+    let settings = match saved {
+        Some(saved) => *saved.run.agent().settings(),
+        None => options.certificate.settings(&options.env.complete(&options.objective)).ok()?,
+    };
+    settings.objective().rewards_within(settings.return_range()?).ok()
+}
+
 /// The environment, and the experience to begin with if the options declare a structure. A saved
 /// run has its own, which the options may repeat but not change.
 pub(super) fn open_source(
@@ -308,7 +344,8 @@ pub(super) fn open_source(
     let earlier = saved.map(|saved| saved.run.agent().experience());
     let rewards = (declaration.as_ref().and_then(|it| it.sheet.as_ref()))
         .and_then(StructureTable::reward_range)
-        .or_else(|| Some(earlier?.structure()?.reward_range()));
+        .or_else(|| Some(earlier?.structure()?.reward_range()))
+        .or_else(|| implied_rewards(options, saved));
     let mut env_options = options.env.clone();
     env_options.needs_list |= declaration.is_some();
     saved.inspect(|saved| saved.environment.complete(&mut env_options));

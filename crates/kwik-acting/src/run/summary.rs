@@ -45,7 +45,9 @@ pub(super) fn remarks(result: &RunResult) -> Vec<String> {
             parts.collect::<Vec<_>>().join(" × "),
             POLICY.set_to("FILE")
         );
-        if result.certificate().episodes().is_none() {
+        if result.certificate().episodes().is_none()
+            && result.certificate().bounds() != (None, None)
+        {
             text += &format!(
                 " The policy has not been played yet, so its bound is only what the rewards allow; \
                  give more {STEPS}."

@@ -110,7 +110,7 @@ impl Planning<'_> {
         }
         let width = |tested: &TestedPolicy| bracket.sampled_upper - tested.returns.lower;
         let may_replace = |tested: &TestedPolicy| {
-            !matches!(choice, Choice::Given(_)) || tested.policy == bracket.chosen.policy
+            !matches!(choice, Choice::Given(_)) || *tested.policy == bracket.chosen.policy
         };
         let sound =
             fresh.tested.iter().filter(|tested| width(tested) >= 0.0 && may_replace(tested));
@@ -118,7 +118,7 @@ impl Planning<'_> {
             Choice::BestEstimate => self.best_played(bracket, sound),
             _ => (sound.filter(|tested| width(tested) < bracket.width()))
                 .min_by(|a, b| width(a).total_cmp(&width(b)))
-                .map(|tested| (tested, self.valued(tested.policy, near))),
+                .map(|tested| (tested, self.valued(&tested.policy, near))),
         };
         let Some((&TestedPolicy { returns, .. }, valued)) = best else { return };
         bracket.chosen = valued;
@@ -145,8 +145,8 @@ impl Planning<'_> {
     ) -> Option<(&'t TestedPolicy<'t>, ValuedPolicy)> {
         let likeliest = &bracket.chosen;
         let mut best: Option<(&TestedPolicy, ValuedPolicy, Option<ValueEstimate>)> = None;
-        for tested in tested.filter(|tested| tested.returns.episodes > 0) {
-            let valued = self.valued(tested.policy, likeliest);
+        for tested in tested.filter(|it| it.returns.episodes > 0 || it.played.long_run.is_some()) {
+            let valued = self.valued(&tested.policy, likeliest);
             let estimate = self.value_estimate(&valued, Some(tested.played));
             let is_better = best.as_ref().is_none_or(|(later, _, its)| match (estimate, its) {
                 (Some(estimate), Some(its)) => {
@@ -178,7 +178,10 @@ impl Planning<'_> {
             return None;
         }
         let states = self.counts.states_with_actions();
-        let top = states.map(|state| uppers[state]).fold(f64::NEG_INFINITY, f64::max);
+        let top = match self.counts.spec().has_unlisted_states() {
+            true => self.scale.most_value,
+            false => states.map(|state| uppers[state]).fold(f64::NEG_INFINITY, f64::max),
+        };
         let samples: Vec<_> = uppers
             .iter()
             .copied()

@@ -17,6 +17,7 @@ pub struct Certifier<'a, S> {
     settings: Settings,
     choice: Choice<'a>,
     fresh: FreshEvidence<'a>,
+    caution: f64,
     is_withdrawn: bool,
     stop: &'a dyn Fn() -> bool,
 }
@@ -30,6 +31,7 @@ impl<'a, S: StructureCounts> Certifier<'a, S> {
             settings: *settings,
             choice,
             fresh,
+            caution: 0.0,
             is_withdrawn: false,
             stop: &|| false,
         }
@@ -43,6 +45,11 @@ impl<'a, S: StructureCounts> Certifier<'a, S> {
     /// Also draws on the episodes of frozen policies, which must be of the same environment.
     pub fn with_episodes(self, fresh: FreshEvidence<'a>) -> Self {
         Self { fresh, ..self }
+    }
+
+    /// See [`Planning::with_caution`].
+    pub fn with_caution(self, caution: f64) -> Self {
+        Self { caution, ..self }
     }
 
     /// Planning that drags on ends once `stop` says so. The bounds then still hold, and the
@@ -67,9 +74,11 @@ impl<'a, S: StructureCounts> Certifier<'a, S> {
         let gains = negated.as_ref().unwrap_or(self.experience);
         let mut certificate =
             Planning::new(gains, self.settings.maximizing(), Effort::full(self.stop))
+                .map(|planning| planning.with_caution(self.caution))
                 .and_then(|planning| Certificate::maximizing(planning, self.choice, &self.fresh))
                 .map_err(|error| error.in_terms_of(&self.settings))?;
-        certificate.is_learnt.0 = !self.is_withdrawn;
+        certificate.is_learnt.0 &= !self.is_withdrawn;
+        certificate.is_withdrawn = self.is_withdrawn;
         Ok(if minimizes { certificate.negated() } else { certificate })
     }
 }
@@ -80,9 +89,16 @@ impl Certificate {
         choice: Choice,
         fresh: &FreshEvidence,
     ) -> Result<Self, Error> {
-        let (counts, is_markov) = (planning.counts, planning.settings.is_markov());
+        let (counts, counts_prove) = (planning.counts, planning.counts_prove());
         let likeliest = planning.likeliest();
-        let bracket = planning.bracket(&likeliest, choice, fresh)?;
+        let mut bracket = planning.bracket(&likeliest, choice, fresh)?;
+        let mut range = (planning.scale.least_value, planning.scale.most_value);
+        if !planning.scale.gives_bounds {
+            range = (f64::NEG_INFINITY, f64::INFINITY);
+            ((bracket.lower, bracket.upper), bracket.returns) = (range, None);
+            bracket.lowers.fill(range.0);
+            bracket.uppers.fill(range.1);
+        }
         let (states, well_sampled) =
             (counts.spec().states(), planning.well_sampled(&bracket.chosen.policy));
         let places: Vec<_> = (bracket.chosen.policy.iter().enumerate())
@@ -111,12 +127,13 @@ impl Certificate {
             is_narrow(bracket.lower, bracket.upper).then_some(estimate)
         });
         let (open_pairs, unseen_share) =
-            if is_markov { planning.open_pairs(&bracket) } else { (Vec::new(), 0.0) };
-        let shared = if is_markov { planning.shared_distributions(&bracket) } else { Vec::new() };
+            if counts_prove { planning.open_pairs(&bracket) } else { (Vec::new(), 0.0) };
+        let shared =
+            if counts_prove { planning.shared_distributions(&bracket) } else { Vec::new() };
         Ok(Self {
             lower: bracket.lower,
             upper: bracket.upper,
-            range: (planning.scale.least_value, planning.scale.most_value),
+            range,
             estimate: estimate.map(|estimate| estimate.within(bracket.lower, bracket.upper)),
             episode_returns: played.and_then(|played| {
                 Some((played.whole_episodes()?.clone(), planning.episode_range(played)))
@@ -128,9 +145,10 @@ impl Certificate {
             open_pairs,
             unseen_share,
             shared,
-            is_markov,
-            is_learnt: (true, is_markov),
-            held_by_loop: is_markov && planning.is_held_by_loop(&bracket),
+            is_markov: planning.settings.is_markov(),
+            is_learnt: (planning.scale.gives_bounds, counts_prove),
+            is_withdrawn: false,
+            held_by_loop: counts_prove && planning.is_held_by_loop(&bracket),
             converged: planning.converged,
         })
     }

@@ -1,8 +1,17 @@
 //! The fresh episodes of frozen policies, which bound and estimate a value far better than counts do.
 
-use kwik_bounds::{EpisodeReturns, Moments};
+use std::borrow::Cow;
+
+use kwik_bounds::{EpisodeReturns, LongRunMean, Moments};
 use serde::{Deserialize, Serialize};
 
+use super::value::ValueEstimate;
+use crate::transition::Transition;
+
+/// A long-run mean is taken from at most this many episodes, which limits its memory.
+const MOST_TRAJECTORIES: usize = 4096;
+/// A warm-up that takes this share of the longest episode may well go on beyond it.
+const MOST_WARM_UP: f64 = 0.4;
 /// Leaving out the episodes that the agent cut would favour short ones, so few may be.
 const MOST_ABANDONED: f64 = 0.02;
 
@@ -18,6 +27,53 @@ pub struct PlayedEpisodes {
     /// The most steps of any of those, and whether a time limit cut one.
     longest: u64,
     has_time_limit: bool,
+    /// The reward of each step, if the objective is the average.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub long_run: Option<PlayedSteps>,
+}
+
+/// The rewards of a frozen policy's episodes, step by step.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PlayedSteps {
+    rewards: LongRunMean,
+    episodes: usize,
+    longest: u64,
+    has_ended: bool,
+}
+
+impl PlayedSteps {
+    /// Numbers an episode that begins.
+    pub fn begin(&mut self) -> usize {
+        self.episodes = self.episodes.saturating_add(1);
+        self.episodes - 1
+    }
+
+    /// Counts the step that makes `taken` in an `episode`.
+    #[inline]
+    pub fn add(&mut self, episode: usize, taken: u64, transition: &Transition) {
+        (self.longest, self.has_ended) =
+            (self.longest.max(taken), self.has_ended || transition.terminal);
+        if episode < MOST_TRAJECTORIES {
+            self.rewards.add(episode, transition.reward);
+        }
+    }
+
+    /// Takes in a worker's episodes.
+    pub fn append(&mut self, other: Self) {
+        if self.episodes < MOST_TRAJECTORIES {
+            self.rewards.append(other.rewards);
+        }
+        self.episodes = self.episodes.saturating_add(other.episodes);
+        self.longest = self.longest.max(other.longest);
+        self.has_ended |= other.has_ended;
+    }
+
+    /// The long-run reward a step, unless episodes end, or were cut before they had settled.
+    pub(super) fn estimate(&self, delta: f64) -> Option<ValueEstimate> {
+        let found = self.rewards.estimate(delta)?;
+        let has_settled = (found.warm_up as f64) < MOST_WARM_UP * self.longest as f64;
+        (has_settled && !self.has_ended).then_some(ValueEstimate::new(found.value, found.interval?))
+    }
 }
 
 /// One episode of a frozen policy.
@@ -87,7 +143,7 @@ pub struct ReturnBound {
 /// A frozen policy, by place, with what its episodes showed.
 pub struct TestedPolicy<'a> {
     /// An action for each place.
-    pub policy: &'a [u32],
+    pub policy: Cow<'a, [u32]>,
     /// The bound that its episodes give.
     pub returns: ReturnBound,
     /// What they earned.

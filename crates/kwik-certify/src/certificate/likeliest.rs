@@ -1,7 +1,7 @@
 //! Planning in the maximum-likelihood model: the values of a policy, and where it spends its time.
 //! A pair of which nothing is known is worth the least possible. No bound rests on this.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::planning::Planning;
 use crate::confidence::{Backup, ConfidenceSets, Estimate};
@@ -24,19 +24,29 @@ impl Planning<'_> {
     /// A best policy of the most likely model.
     pub fn likeliest(&mut self) -> ValuedPolicy {
         let (mut estimate, mut policy) = (self.first_guess(), self.policy_from(|_| 0));
-        let (counts, sets) = (self.counts, &mut *self.sets);
-        self.converged &= self.iteration.run(&mut estimate, None, |turn| best(sets, counts, turn));
+        let mut model = Model { counts: self.counts, sets: &mut *self.sets, caution: self.caution };
+        let counts = self.counts;
+        self.converged &= self.iteration.run(&mut estimate, None, |turn| model.best(turn));
         // Rounding depends on the order of the samples, and must not decide between tied actions.
         let tie = 1e-13 * self.scale.magnitude();
         self.iteration.visit(&mut estimate, |turn| {
-            let enough = best(sets, counts, turn) - tie;
+            let enough = model.best(turn) - tie;
             let is_best = |&(_, pair): &(usize, usize)| {
-                action_value(sets, counts, turn, pair).is_some_and(|value| value >= enough)
+                model.action_value(turn, pair).is_some_and(|value| value >= enough)
             };
             if let Some((action, _)) = counts.allowed(turn.state).find(is_best) {
                 policy[turn.place] = action as u32;
             }
         });
+        if counts.spec().has_unlisted_states() {
+            // Where nothing was tried, the policy does as it will in a state that was never met.
+            let states = counts.spec().states();
+            let is_tried = |place: usize| counts.tries(place % states, policy[place] as usize) > 0;
+            let usual =
+                usual_action((0..policy.len()).filter(|&it| is_tried(it)).map(|it| policy[it]));
+            policy = self
+                .policy_from(|place| if is_tried(place) { policy[place] } else { usual } as usize);
+        }
         ValuedPolicy { policy, estimate }
     }
 
@@ -48,10 +58,11 @@ impl Planning<'_> {
         }
         let mut estimate =
             if self.scale.is_total() { self.first_guess() } else { near.estimate.clone() };
-        let (counts, sets) = (self.counts, &mut *self.sets);
+        let mut model = Model { counts: self.counts, sets: &mut *self.sets, caution: self.caution };
+        let counts = self.counts;
         self.converged &= self.iteration.run(&mut estimate, None, |turn| {
             let pair = counts.spec().pairs_of(turn.state).start + policy[turn.place] as usize;
-            let value = action_value(sets, counts, turn, pair);
+            let value = model.action_value(turn, pair);
             within_range(value, turn)
         });
         ValuedPolicy { policy, estimate }
@@ -76,10 +87,11 @@ impl Planning<'_> {
     }
 }
 
-fn best(sets: &mut dyn ConfidenceSets, counts: &Counts, turn: &Turn) -> f64 {
-    let values =
-        counts.allowed(turn.state).filter_map(|(_, pair)| action_value(sets, counts, turn, pair));
-    within_range(values.reduce(f64::max), turn)
+/// The most frequent of `actions`, and of equals the lowest: 0 if there are none.
+pub fn usual_action(actions: impl Iterator<Item = u32>) -> u32 {
+    let mut votes = BTreeMap::<u32, usize>::new();
+    actions.for_each(|action| *votes.entry(action).or_default() += 1);
+    votes.into_iter().rev().max_by_key(|&(_, votes)| votes).map_or(0, |(action, _)| action)
 }
 
 /// With no discount, a loop that seems to earn would otherwise grow for ever.
@@ -91,22 +103,39 @@ fn within_range(value: Option<f64>, turn: &Turn) -> f64 {
     }
 }
 
-/// With no horizon this is the value of repeating the action until the state changes. The fixed
-/// point is the usual one, but loops on one state are solved at once.
-#[inline]
-fn action_value(
-    sets: &mut dyn ConfidenceSets,
-    counts: &Counts,
-    turn: &Turn,
-    pair: usize,
-) -> Option<f64> {
-    let gamma = if turn.scale.is_total() { NEARLY_ONE } else { turn.scale.gamma };
-    let from = Backup { scale: &Scale { gamma, ..*turn.scale }, ..turn.backup(Side::Lower) };
-    let Estimate { elsewhere, staying } = sets.estimate(counts, turn.state, pair, &from)?;
-    Some(match turn.scale.horizon {
-        Some(_) => elsewhere + gamma * staying * turn.values[turn.state],
-        None => elsewhere / (1.0 - gamma * staying),
-    })
+struct Model<'a> {
+    counts: &'a Counts,
+    sets: &'a mut dyn ConfidenceSets,
+    caution: f64,
+}
+
+impl Model<'_> {
+    fn best(&mut self, turn: &Turn) -> f64 {
+        let values =
+            self.counts.allowed(turn.state).filter_map(|(_, pair)| self.action_value(turn, pair));
+        within_range(values.reduce(f64::max), turn)
+    }
+
+    /// With no horizon this is the value of repeating the action until the state changes. The fixed
+    /// point is the usual one, but loops on one state are solved at once.
+    #[inline]
+    fn action_value(&mut self, turn: &Turn, pair: usize) -> Option<f64> {
+        let gamma = if turn.scale.is_total() { NEARLY_ONE } else { turn.scale.gamma };
+        let from = Backup { scale: &Scale { gamma, ..*turn.scale }, ..turn.backup(Side::Lower) };
+        let Estimate { elsewhere, staying } =
+            self.sets.estimate(self.counts, turn.state, pair, &from)?;
+        let mean = || elsewhere + gamma * staying * turn.values[turn.state];
+        if self.caution > 0.0
+            && let Some((worst, _)) = self.counts.tallies()[pair].worst_outcome(gamma, turn.values)
+        {
+            return Some(self.caution * worst + (1.0 - self.caution) * mean());
+        }
+        Some(if turn.scale.horizon.is_some() {
+            mean()
+        } else {
+            elsewhere / (1.0 - gamma * staying)
+        })
+    }
 }
 
 /// Visits smaller than this, as a share of one start's weight, are not followed.

@@ -17,9 +17,11 @@ use crate::confidence::SharedDistribution;
 pub use bracket::{Bracket, Choice};
 pub use certifier::Certifier;
 pub use diagnosis::OpenPair;
-pub use episodes::{FreshEpisode, FreshEvidence, PlayedEpisodes, ReturnBound, TestedPolicy};
+pub use episodes::{
+    FreshEpisode, FreshEvidence, PlayedEpisodes, PlayedSteps, ReturnBound, TestedPolicy,
+};
 pub use forecast::{Candidate, Forecast};
-pub use likeliest::ValuedPolicy;
+pub use likeliest::{ValuedPolicy, usual_action};
 pub use planning::Planning;
 pub use value::ValueEstimate;
 
@@ -58,6 +60,7 @@ pub struct Certificate {
     is_markov: bool,
     /// Whether `lower` and `upper` say anything that the declared ranges do not.
     is_learnt: (bool, bool),
+    is_withdrawn: bool,
     held_by_loop: bool,
     converged: bool,
 }
@@ -104,9 +107,20 @@ impl Certificate {
     }
 
     /// `lower` and `upper`, where they are proved from experience. Without a Markov state only the
-    /// policy's own bound is, and neither if they were [withdrawn](Certifier::withdrawn).
+    /// policy's own bound is, and neither if they were [withdrawn](Certifier::withdrawn). Where
+    /// samples [give no bounds](crate::Settings::gives_bounds), `lower` and `upper` are infinite.
     pub fn bounds(&self) -> (Option<f64>, Option<f64>) {
         (self.is_learnt.0.then_some(self.lower), self.is_learnt.1.then_some(self.upper))
+    }
+
+    /// Whether both bounds are proved, at the start and in every state.
+    pub fn has_interval(&self) -> bool {
+        self.is_learnt == (true, true)
+    }
+
+    /// Whether all bounds and estimates were [withdrawn](Certifier::withdrawn).
+    pub fn is_withdrawn(&self) -> bool {
+        self.is_withdrawn
     }
 
     /// `upper - lower`: the most that the policy can fall short of the best.

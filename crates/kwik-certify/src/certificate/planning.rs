@@ -29,6 +29,7 @@ pub struct Planning<'a> {
     pub(super) sets: Box<dyn ConfidenceSets>,
     pub(super) iteration: RobustIteration<'a>,
     pub(super) weights: StartWeights,
+    pub(super) caution: f64,
     /// False once any iteration has been cut short.
     pub(super) converged: bool,
 }
@@ -44,7 +45,6 @@ impl<'a> Planning<'a> {
         effort: Effort<'a>,
     ) -> Result<Self, Error> {
         let counts: &Counts = experience;
-        counts.check_listed(&settings)?;
         let scale = Scale::new(counts.spec(), &settings)?;
 
         let aim = settings.epsilon().map_or(f64::INFINITY, |epsilon| epsilon.get() / 1000.0);
@@ -53,7 +53,28 @@ impl<'a> Planning<'a> {
         let precision = aim.min(PRECISION * scale.reward_unit());
         let iteration = RobustIteration::new(counts, &*sets, scale, precision, effort);
         let weights = StartWeights::new(counts);
-        Ok(Self { counts, settings, scale, sets, iteration, weights, converged: true })
+        Ok(Self {
+            counts,
+            settings,
+            scale,
+            sets,
+            iteration,
+            weights,
+            caution: 0.0,
+            converged: true,
+        })
+    }
+
+    /// If the state is not Markov, picks the likeliest policy with this weight, from 0 to 1, on each
+    /// pair's worst outcome. The model then gives no estimate or bound in any case.
+    #[must_use]
+    pub fn with_caution(self, caution: f64) -> Self {
+        Self { caution: if self.settings.is_markov() { 0.0 } else { caution }, ..self }
+    }
+
+    /// Whether the counts bound any value.
+    pub(super) fn counts_prove(&self) -> bool {
+        self.settings.is_markov() && self.scale.gives_bounds
     }
 
     /// `value` at every place whose state has actions. The others are only entered as an episode
@@ -79,7 +100,7 @@ impl<'a> Planning<'a> {
     pub(super) fn upper(&mut self, estimate: &[f64]) -> (Vec<f64>, Vec<u32>) {
         let mut upper = self.everywhere(|scale| scale.most_value);
         let mut optimistic = self.policy_from(|_| 0);
-        if !self.settings.is_markov() {
+        if !self.counts_prove() {
             return (upper, optimistic);
         }
         self.tighten_upper(&mut upper, &mut optimistic, estimate);
@@ -124,7 +145,7 @@ impl<'a> Planning<'a> {
     /// Lower bounds on the value of `policy`.
     pub(super) fn lower(&mut self, policy: &[u32], estimate: &[f64]) -> Vec<f64> {
         let mut lower = self.everywhere(|scale| scale.least_value);
-        if self.settings.is_markov() {
+        if self.counts_prove() {
             let (counts, sets) = (self.counts, &mut self.sets);
             self.converged &= self.iteration.run(&mut lower, Some(estimate), |turn| {
                 let pair = counts.spec().pairs_of(turn.state).start + policy[turn.place] as usize;
@@ -140,7 +161,7 @@ impl<'a> Planning<'a> {
     /// action. Raising other bounds keeps that true, and it makes them bounds for the policy.
     pub(super) fn maximize_lower(&mut self, policy: &mut [u32], estimate: &[f64]) -> Vec<f64> {
         let mut lower = self.everywhere(|scale| scale.least_value);
-        if !self.settings.is_markov() {
+        if !self.counts_prove() {
             return lower;
         }
         let (counts, sets) = (self.counts, &mut self.sets);
@@ -187,7 +208,7 @@ impl<'a> Planning<'a> {
         }
         let is_declared = settings.value_range().or(settings.return_range()).is_some();
         if is_declared
-            && settings.is_markov()
+            && self.counts_prove()
             && (lower.iter().zip(upper).any(|(lower, upper)| lower > upper)
                 || self.some_policy_is_below_range(estimate))
         {

@@ -106,7 +106,10 @@ impl Planning<'_> {
     /// The rest of an episode that was cut is taken to be worth what a whole one is, and the
     /// interval allows for it to be anything that the rewards seen could add up to.
     pub(super) fn played_estimate(&self, played: &PlayedEpisodes) -> Option<ValueEstimate> {
-        let range = (self.scale.least_return, self.scale.most_return);
+        if let Some(steps) = &played.long_run {
+            return steps.estimate(self.settings.delta().get());
+        }
+        let range = self.possible_returns(&self.scale);
         let (sums, at_stake) = (&played.discounted, played.at_stake());
         // A sum that was cut short can be nearer 0 than any whole return.
         let range = if at_stake > 0.0 { (range.0.min(0.0), range.1.max(0.0)) } else { range };
@@ -134,7 +137,21 @@ impl Planning<'_> {
             };
         let plain =
             Scale { gamma: 1.0, least_return, most_return, ..self.scale }.with_horizon(steps);
-        (plain.least_return, plain.most_return)
+        self.possible_returns(&plain)
+    }
+
+    fn possible_returns(&self, scale: &Scale) -> (f64, f64) {
+        match self.counts.spec().declares_rewards() {
+            true => (scale.least_return, scale.most_return),
+            false => (f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+
+    /// Whether the model's values are those of the objective, and not of a stand-in for it.
+    fn can_use_model(&self) -> bool {
+        let is_stand_in =
+            self.settings.is_average() || self.scale.is_total() && !self.scale.gives_bounds;
+        self.settings.is_markov() && !is_stand_in
     }
 
     /// What the rewards seen could add up to, which is often far less than the declared ones could.
@@ -153,7 +170,7 @@ impl Planning<'_> {
 
     /// The policy's value in the most likely model, if that has seen enough.
     pub(super) fn model_estimate(&self, valued: &ValuedPolicy) -> Option<ValueEstimate> {
-        if !self.settings.is_markov() {
+        if !self.can_use_model() {
             return None;
         }
         let (value, values) = (self.value_of(valued), &valued.estimate);
@@ -180,7 +197,7 @@ impl Planning<'_> {
 
     /// Whether the model has seen enough to value each place under `policy`.
     pub(super) fn well_sampled(&self, policy: &[u32]) -> Vec<bool> {
-        if !self.settings.is_markov() {
+        if !self.can_use_model() {
             return vec![false; policy.len()];
         }
         let (spec, unit) = (self.counts.spec(), self.scale.reward_unit().max(1e-100));
@@ -285,7 +302,7 @@ impl Planning<'_> {
 
 /// Whether bounds leave so little room that any figure between them is a fair estimate.
 pub(super) fn is_narrow(lower: f64, upper: f64) -> bool {
-    upper - lower <= 2.0 * TOLERATED_BIAS * lower.abs().min(upper.abs())
+    lower.is_finite() && upper - lower <= 2.0 * TOLERATED_BIAS * lower.abs().min(upper.abs())
 }
 
 fn extremes(figures: impl Iterator<Item = f64>) -> Option<(f64, f64)> {

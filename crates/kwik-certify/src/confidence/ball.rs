@@ -28,6 +28,12 @@ impl Ball {
         Self { kl_bound: KlBound::new(delta), atoms: Vec::new() }
     }
 
+    /// Another `delta`, for the next mean that is bounded.
+    #[inline]
+    pub(super) fn set_delta(&mut self, delta: f64) {
+        self.kl_bound.set_delta(delta);
+    }
+
     /// The bound for samples given as values with their counts, none of which is 0.
     pub fn upper(&mut self, samples: &[(f64, u64)], top: f64, scale: &Scale) -> f64 {
         let total: f64 = samples.iter().map(|&(_, count)| count as f64).sum();
@@ -150,6 +156,7 @@ mod tests {
                 most_value: most_return,
                 least_return: 0.0,
                 most_return,
+                gives_bounds: true,
             };
             let (mut tally, mut samples) = (Tally::default(), Vec::new());
             let power = [0.1, 1.0, 8.0][round % 3];

@@ -46,13 +46,14 @@ impl Counts {
         self.spec.pairs_of(state).enumerate().filter(|&(_, pair)| self.is_allowed(pair))
     }
 
-    /// `action`, or the first allowed one if it is barred.
+    /// `action`, or the first allowed one if it is barred or the state has no such action.
     #[inline]
     pub fn or_first_allowed(&self, state: usize, action: usize) -> usize {
         match self.mask(state) {
-            Some(mask) if mask.get(action) == Some(&false) => {
+            Some(mask) if mask.get(action) != Some(&true) => {
                 mask.iter().position(|&allowed| allowed).unwrap_or(action)
             }
+            None if action >= self.spec.actions(state) => 0,
             _ => action,
         }
     }

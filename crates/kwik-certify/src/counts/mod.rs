@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use kwik_mdp::Spec;
 
 use crate::error::Error;
-use crate::settings::Settings;
 use crate::transition::Transition;
 
 pub use tally::{OutcomeCount, OutcomeTally, Tally};
@@ -25,7 +24,6 @@ pub(crate) const MOST_STEPS: u64 = 1 << 62;
 pub struct Counts {
     pub(crate) spec: Spec,
     pub(crate) deterministic: bool,
-    pub(crate) unlisted: bool,
     pub(crate) contradicted: bool,
     pub(crate) tallies: Vec<Tally>,
     /// Episodes begun in each state. Declared starts are listed from the outset.
@@ -47,7 +45,6 @@ impl Counts {
     pub(crate) fn new(spec: Spec, deterministic: bool) -> Self {
         Self {
             deterministic,
-            unlisted: false,
             contradicted: false,
             tallies: vec![Tally::default(); spec.pairs()],
             starts: spec.start().unwrap_or_default().iter().map(|&(state, _)| (state, 0)).collect(),
@@ -99,33 +96,19 @@ impl Counts {
         self.deterministic
     }
 
-    /// Whether there may be states beyond those in the [`Spec`].
-    #[inline]
-    pub fn has_unlisted_states(&self) -> bool {
-        self.unlisted
-    }
-
-    /// Numbers a state that has just been met, and has so many `actions`.
+    /// Numbers a state that has just been met, and has so many `actions`. Do so before any action
+    /// there has shown its outcome, since the number decides the state's share of `delta`.
     ///
     /// # Errors
     /// The states were not declared unlisted, or there are too many.
     pub fn add_state(&mut self, actions: usize) -> Result<usize, Error> {
-        if !self.unlisted {
+        if !self.spec.has_unlisted_states() {
             return Err(Error::FixedStates);
         }
         let state = self.spec.add_state(actions).map_err(Error::Spec)?;
         self.tallies.resize(self.spec.pairs(), Tally::default());
         self.seen.push(false);
         Ok(state)
-    }
-
-    /// Refuses `settings` that ask for bounds from these counts, if states are unlisted. Each pair's
-    /// share of `delta`, and the worth of an outcome never seen, would be wrong.
-    ///
-    /// # Errors
-    /// [`Error::UnlistedStates`].
-    pub fn check_listed(&self, settings: &Settings) -> Result<(), Error> {
-        if self.unlisted && settings.is_markov() { Err(Error::UnlistedStates) } else { Ok(()) }
     }
 
     /// Whether some pair has had two different results, which rules determinism out.
@@ -171,6 +154,7 @@ impl Counts {
     /// Counts one transition. Returns its pair, and whether its outcome is new.
     #[inline(always)]
     pub(crate) fn add(&mut self, transition: &Transition) -> Result<(usize, bool), Error> {
+        self.spec.admit_reward(transition.reward);
         let pair = self.check(transition).inspect_err(|_| self.contradicted = true)?;
         let tally = &mut self.tallies[pair];
         let new_outcome =

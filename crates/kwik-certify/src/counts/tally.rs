@@ -173,6 +173,16 @@ impl Tally {
         sum / self.tries as f64
     }
 
+    /// The least mean target of any outcome, with the state that it goes on in, if there are several.
+    #[inline]
+    pub fn worst_outcome(&self, gamma: f64, values: &[f64]) -> Option<(f64, Option<usize>)> {
+        let targets = self.outcomes.iter().map(|outcome| {
+            let next = outcome.continues_in();
+            (outcome.mean_reward() + next.map_or(0.0, |next| gamma * values[next]), next)
+        });
+        targets.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| self.outcomes.len() > 1)
+    }
+
     /// The mean of all the pair's rewards.
     pub fn mean_reward(&self) -> f64 {
         let tries = self.tries as f64;

@@ -65,21 +65,14 @@ impl<S: StructureCounts> Experience<S> {
     /// structure's, and a transition that it rules out is an error.
     ///
     /// # Errors
-    /// The structure does not fit `spec`.
+    /// The structure does not fit `spec`, or the states are unlisted.
     pub fn structured(spec: Spec, structure: S::Structure) -> Result<Self, S::Error> {
+        if spec.has_unlisted_states() {
+            return Err(Error::FixedStates.into());
+        }
         let structure = Box::new(S::new(structure, &spec)?);
         let spec = spec.with_reward_range(structure.reward_range());
         Ok(Self { counts: Counts::new(spec, false), structure: Some(structure) })
-    }
-
-    /// Declares that there may be more states, to be [added](Counts::add_state) as they are met.
-    /// Only fresh episodes then bound a value, so the settings must not be [Markov](crate::Settings::with_markov).
-    ///
-    /// # Errors
-    /// A structure was declared.
-    pub fn with_unlisted_states(mut self) -> Result<Self, Error> {
-        self.unlisted = true;
-        if self.structure.is_some() { Err(Error::FixedStates) } else { Ok(self) }
     }
 
     /// The declared structure, if any.
@@ -124,6 +117,7 @@ impl<S: StructureCounts> Experience<S> {
             return Ok(());
         }
         let Some(transition) = &self.count_in_structure(transition, count)? else { return Ok(()) };
+        self.spec.admit_reward(transition.reward);
         let pair = self.check(transition).inspect_err(|_| self.contradict())?;
         let outcome = OutcomeTally {
             next_state: transition.next_state as u32,
@@ -136,20 +130,39 @@ impl<S: StructureCounts> Experience<S> {
         self.add_all(transition.state, pair, &outcome)
     }
 
-    /// Adds the counts of `other`, which must have been gathered with other random numbers.
+    /// Adds the counts of `other`, which must have been gathered with other random numbers. Unlisted
+    /// states must have the same numbers in both, and `other` may lack the last of them.
     ///
     /// # Errors
     /// `other` was declared differently. Or it contradicts what was declared, alone or together
     /// with these counts, and no certificate is given after that.
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
-        if self.spec != other.spec
+        if !is_grown_from(&self.spec, &other.spec)
             || self.deterministic != other.deterministic
-            || self.unlisted != other.unlisted
             || self.structure() != other.structure()
         {
             return Err(Error::OtherDeclarations);
         }
-        self.add_counts(other).inspect_err(|_| self.contradict())
+        self.add_counts(other, |state| state).inspect_err(|_| self.contradict())
+    }
+
+    /// The same counts of unlisted states, where each has its number in `numbers`, and is one of
+    /// the states of `spec`.
+    ///
+    /// # Errors
+    /// The states are listed, or one has no number or other actions in `spec`.
+    pub fn renumbered(&self, numbers: &[usize], spec: &Spec) -> Result<Self, Error> {
+        let fits = |state: usize| {
+            let number = numbers.get(state).filter(|&&number| number < spec.states());
+            number.is_some_and(|&number| spec.actions(number) == self.spec.actions(state))
+        };
+        if !(self.spec.has_unlisted_states() && (0..self.spec.states()).all(fits)) {
+            return Err(Error::OtherDeclarations);
+        }
+        let counts = Counts::new(spec.clone(), self.deterministic);
+        let mut renumbered = Self { counts, structure: None };
+        renumbered.add_counts(self, |state| numbers[state])?;
+        Ok(renumbered)
     }
 
     /// No experience yet, under the same declarations.
@@ -161,8 +174,7 @@ impl<S: StructureCounts> Experience<S> {
             Some(structure) => Self::structured(self.spec.clone(), structure.clone())
                 .map_err(|_| Error::OtherDeclarations),
             None => {
-                let mut counts = Counts::new(self.spec.clone(), self.deterministic);
-                counts.unlisted = self.unlisted;
+                let counts = Counts::new(self.spec.clone(), self.deterministic);
                 Ok(Self { counts, structure: None })
             }
         }
@@ -172,7 +184,7 @@ impl<S: StructureCounts> Experience<S> {
     #[must_use]
     pub fn negated(&self) -> Self {
         let Self { mut counts, mut structure } = self.clone();
-        counts.spec = counts.spec.with_reward_range(-self.spec.reward_range());
+        counts.spec = counts.spec.negated();
         for outcome in counts.tallies.iter_mut().flat_map(|tally| &mut tally.outcomes) {
             outcome.first_reward = -outcome.first_reward;
             outcome.difference_sum = -outcome.difference_sum;
@@ -198,22 +210,30 @@ impl<S: StructureCounts> Experience<S> {
         }
     }
 
-    fn add_counts(&mut self, other: &Self) -> Result<(), Error> {
+    /// `number` gives what a state of `other` is numbered here.
+    fn add_counts(&mut self, other: &Self, number: impl Fn(usize) -> usize) -> Result<(), Error> {
         other.check_uncontradicted()?;
+        admit_rewards(&mut self.spec, &other.spec);
         self.delta_spent = self.delta_spent.max(other.delta_spent);
-        other.masks().try_for_each(|(state, mask)| self.set_mask(state, mask).map(drop))?;
+        other.masks().try_for_each(|(state, mask)| self.set_mask(number(state), mask).map(drop))?;
         for (state, count) in other.starts_seen() {
-            let episodes = self.starts.entry(state).or_default();
+            let episodes = self.starts.entry(number(state)).or_default();
             *episodes = episodes.saturating_add(count);
-            self.see(state);
+            self.see(number(state));
         }
-        for state in other.states_acted_in() {
-            for (action, pair) in other.spec.pairs_of(state).enumerate() {
+        for theirs in other.states_acted_in() {
+            let state = number(theirs);
+            for (action, pair) in other.spec.pairs_of(theirs).enumerate() {
                 for outcome in &other.tallies[pair].outcomes {
                     let &OutcomeTally { terminal, first_reward: reward, .. } = outcome;
-                    let next_state = outcome.next_state as usize;
-                    self.check(&Transition { state, action, reward, next_state, terminal })?;
-                    self.add_all(state, pair, outcome)?;
+                    let next_state = number(outcome.next_state as usize);
+                    let pair =
+                        self.check(&Transition { state, action, reward, next_state, terminal })?;
+                    self.add_all(
+                        state,
+                        pair,
+                        &OutcomeTally { next_state: next_state as u32, ..*outcome },
+                    )?;
                 }
             }
         }
@@ -263,4 +283,18 @@ impl<S: StructureCounts> Experience<S> {
             .map(|(state, action)| (state, action, self.tries(state, action)))
             .filter(|it| it.2 > 0)
     }
+}
+
+fn admit_rewards(spec: &mut Spec, other: &Spec) {
+    spec.admit_reward(other.reward_range().lower());
+    spec.admit_reward(other.reward_range().upper());
+}
+
+/// Whether the two declare the same, apart from rewards seen and states that only `grown` has met.
+fn is_grown_from(grown: &Spec, earlier: &Spec) -> bool {
+    let (mut grown, mut earlier) = (grown.clone(), earlier.clone());
+    admit_rewards(&mut grown, &earlier);
+    admit_rewards(&mut earlier, &grown);
+    let mut met = (earlier.states()..grown.states()).filter(|_| grown.has_unlisted_states());
+    met.all(|state| earlier.add_state(grown.actions(state)).is_ok()) && earlier == grown
 }

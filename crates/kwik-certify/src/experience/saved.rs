@@ -18,7 +18,8 @@ type Row = (usize, usize, usize, bool, u64, f64, f64, f64);
 struct Saved<T> {
     spec: Spec,
     deterministic: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    /// Earlier releases have this here, and not in `spec`.
+    #[serde(default, skip_serializing)]
     unlisted: bool,
     contradicted: bool,
     starts: Vec<(usize, u64)>,
@@ -61,7 +62,7 @@ impl<T> Saved<T> {
         Self {
             spec: experience.spec.clone(),
             deterministic: experience.deterministic,
-            unlisted: experience.unlisted,
+            unlisted: false,
             contradicted: experience.contradicted,
             starts: experience.starts_seen().collect(),
             outcomes,
@@ -90,8 +91,10 @@ impl<'de, S: StructureCounts> Deserialize<'de> for Experience<S> {
 
 impl<S: StructureCounts> Experience<S> {
     fn restore(saved: Saved<S::Saved>) -> Result<Self, S::Error> {
+        let spec = if saved.unlisted { saved.spec.with_unlisted_states() } else { saved.spec };
+        Error::unless_sound(saved.structure.is_none() || !spec.has_unlisted_states(), "structure")?;
         let mut experience =
-            Self { counts: Counts::new(saved.spec, saved.deterministic), structure: None };
+            Self { counts: Counts::new(spec, saved.deterministic), structure: None };
         for (state, episodes) in saved.starts {
             Error::unless_sound(episodes > 0, "count of starts")?;
             experience.record_start(state)?;
@@ -117,7 +120,7 @@ impl<S: StructureCounts> Experience<S> {
         experience.delta_spent = saved.delta_spent.unwrap_or(0.0);
         Error::unless_sound((0.0..=1.0).contains(&experience.delta_spent), "share of delta")?;
         experience.contradicted = saved.contradicted;
-        if saved.unlisted { Ok(experience.with_unlisted_states()?) } else { Ok(experience) }
+        Ok(experience)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Exploring to close a certificate: act greedily on its own upper bound, as in interval estimation
 //! (Strehl and Littman's MBIE). With a horizon the plan is made by backward induction.
 
+use std::iter::repeat_n;
+
 use kwik_certify::{Backup, ConfidenceSets, CountSets, Error, Scale, Settings, shares};
 use kwik_structure::Experience;
 use kwik_structure::Structured;
@@ -72,6 +74,8 @@ const OUTCOMES_A_STEP: u64 = 16;
 #[derive(Clone, Debug)]
 pub(super) struct StepPlan {
     scale: Scale,
+    /// The places at each step: one for each state, and some to spare if states are unlisted.
+    stride: usize,
     /// By place, with a last step of zeros.
     values: Vec<f64>,
     /// `None` where the choice is outdated.
@@ -95,8 +99,30 @@ impl StepPlan {
         let (horizon, states) = (scale.horizon?, experience.spec().states());
         let ceilings: Vec<f64> =
             (0..horizon).map(|step| scale.at_step(step).most_value).chain([0.0]).collect();
-        let values = ceilings.iter().flat_map(|&most| std::iter::repeat_n(most, states)).collect();
-        Some(Self { scale, values, actions: vec![None; horizon * states], ceilings, pass_due: 0 })
+        let values = ceilings.iter().flat_map(|&most| repeat_n(most, states)).collect();
+        Some(Self {
+            scale,
+            stride: states,
+            values,
+            actions: vec![None; horizon * states],
+            ceilings,
+            pass_due: 0,
+        })
+    }
+
+    /// Makes room for so many unlisted `states`. Until one is tried, it has the ceiling's value.
+    pub(super) fn make_room(&mut self, states: usize) {
+        let old = self.stride;
+        if states > old {
+            self.stride = states + states / 4;
+            let spare = self.stride - old;
+            self.values = (self.values.chunks(old).zip(&self.ceilings))
+                .flat_map(|(values, &most)| values.iter().copied().chain(repeat_n(most, spare)))
+                .collect();
+            self.actions = (self.actions.chunks(old))
+                .flat_map(|actions| actions.iter().copied().chain(repeat_n(None, spare)))
+                .collect();
+        }
     }
 
     #[inline]
@@ -110,18 +136,15 @@ impl StepPlan {
         if experience.steps() >= self.pass_due {
             self.pass(experience, sets);
         }
-        match self.actions[step * experience.spec().states() + state] {
+        match self.actions[step * self.stride + state] {
             Some(action) => action as usize,
             None => self.back_up(experience, sets, step, state),
         }
     }
 
     /// Has `state` chosen afresh at every step.
-    pub(super) fn outdate(&mut self, experience: &Experience, state: usize) {
-        self.actions[state..]
-            .iter_mut()
-            .step_by(experience.spec().states())
-            .for_each(|it| *it = None);
+    pub(super) fn outdate(&mut self, state: usize) {
+        self.actions[state..].iter_mut().step_by(self.stride).for_each(|it| *it = None);
     }
 
     fn back_up(
@@ -131,7 +154,7 @@ impl StepPlan {
         step: usize,
         state: usize,
     ) -> usize {
-        let states = experience.spec().states();
+        let states = self.stride;
         let values = &self.values[(step + 1) * states..][..states];
         let from =
             Backup { values, edge: self.ceilings[step + 1], scale: &self.scale.at_step(step) };
@@ -154,9 +177,12 @@ impl StepPlan {
             for &state in &informed {
                 self.back_up(experience, sets, step, state);
             }
-            let values =
-                experience.states_with_actions().map(|state| self.values[step * states + state]);
-            self.ceilings[step] = values.fold(f64::MIN, f64::max);
+            if !experience.spec().has_unlisted_states() {
+                let values = experience
+                    .states_with_actions()
+                    .map(|state| self.values[step * states + state]);
+                self.ceilings[step] = values.fold(f64::MIN, f64::max);
+            }
         }
         let work = horizon as u64 * (experience.sweep_work() + states as u64);
         let steps = experience.steps();
@@ -174,16 +200,18 @@ impl StepPlan {
         saved: SavedStepPlan,
     ) -> Result<(), Error> {
         let SavedStepPlan { values, actions, ceilings, pass_due } = saved;
-        let spec = experience.spec();
+        let (spec, horizon) = (experience.spec(), self.ceilings.len() - 1);
+        let stride = if spec.has_unlisted_states() { actions.len() / horizon } else { self.stride };
         let is_action = |(place, action): (usize, &Option<u32>)| {
-            action.is_none_or(|action| (action as usize) < spec.actions(place % spec.states()))
+            action.is_none_or(|action| (action as usize) < spec.actions(place % stride))
         };
-        let sound = values.len() == self.values.len()
+        let sound = stride >= spec.states()
+            && values.len() == (horizon + 1) * stride
             && ceilings.len() == self.ceilings.len()
-            && actions.len() == self.actions.len()
+            && actions.len() == horizon * stride
             && actions.iter().enumerate().all(is_action);
         Error::unless_sound(sound, "plan")?;
-        *self = Self { scale: self.scale, values, actions, ceilings, pass_due };
+        *self = Self { scale: self.scale, stride, values, actions, ceilings, pass_due };
         Ok(())
     }
 }

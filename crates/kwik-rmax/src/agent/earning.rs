@@ -47,8 +47,16 @@ impl<'a> Earning<'a> {
             staying += if outcome.continues_in() == Some(state) { count } else { 0.0 };
         }
         let tries = tally.tries as f64;
-        let spread =
+        let mut spread =
             if tally.is_constant() { 0.0 } else { (squares - sum * sum / tries).max(0.0).sqrt() };
+        let caution = self.optimism.caution;
+        if caution > 0.0
+            && let Some((worst, next)) = tally.worst_outcome(gamma, values)
+        {
+            sum += caution * (tries * (worst - own) - sum);
+            staying += caution * (tries * f64::from(next == Some(state)) - staying);
+            spread *= 1.0 - caution;
+        }
         let nearby = self.optimism.nearby_tries();
         let imagined_gain = imagined * (self.optimism.ceiling() - own).max(0.0)
             + self.best_nearby.map_or(0.0, |best| nearby * (best - own));
@@ -116,6 +124,8 @@ pub(super) struct Optimism {
     /// Imagined tries that went as well as any action has gone in the same state.
     nearby_tries: f64,
     ceiling: f64,
+    /// The weight of a pair's worst outcome, beside that of its mean.
+    pub(super) caution: f64,
     /// Values in the empirical model, without optimism.
     estimates: Vec<f64>,
     /// The step from which `estimates` are out of date.
@@ -137,6 +147,8 @@ pub(super) struct SavedOptimism {
     /// Format 1 has none, and it is then worked out at the next update.
     #[serde(default)]
     scale: Option<SavedScale>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    caution: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -163,6 +175,7 @@ impl Optimism {
             curiosity: 0.0,
             nearby_tries: 0.0,
             ceiling: scale.most_value,
+            caution: 0.0,
             estimates: vec![scale.least_value; states],
             estimates_due: 0,
             noisy_rewards: 0,
@@ -175,6 +188,12 @@ impl Optimism {
         if !experience.is_deterministic() {
             self.estimates.push(scale.least_value);
         }
+    }
+
+    /// Takes up a `scale` for a wider range of rewards.
+    pub(super) fn rescale(&mut self, experience: &Experience, scale: &Scale) {
+        (self.ceiling, self.estimates_due) = (scale.most_value, 0);
+        self.update(experience, scale);
     }
 
     fn planned_tries(&self) -> f64 {
@@ -203,7 +222,10 @@ impl Optimism {
             (self.states_seen, self.discovered_at) = (experience.states_seen(), experience.steps());
         }
         let steps = experience.steps().max(1) as f64;
-        let unseen = 1.0 - self.states_seen as f64 / experience.spec().states() as f64;
+        let unseen = match experience.spec().has_unlisted_states() {
+            true => 1.0,
+            false => 1.0 - self.states_seen as f64 / experience.spec().states() as f64,
+        };
         // Declared states may be out of reach, so curiosity fades when discoveries have stopped.
         let patience = (PATIENCE * self.discovered_at as f64).max(EARLY_STEPS);
         let interest = if unseen > 0.0 { (patience / steps).min(1.0).powi(2) } else { 0.0 };
@@ -248,6 +270,9 @@ impl Optimism {
         let missed_share = if missed > 0.0 { missed / scale.reward_unit() } else { 0.0 };
         let hidden = missed + interest * missed_share * (scale.most_value - best).max(0.0);
         let chance = (FEW_PAIRS / experience.pairs_tried() as f64).min(1.0).powi(2);
+        // A reward that is only hoped for, and was not declared, is given up sooner.
+        let hidden =
+            if experience.spec().declares_rewards() { hidden } else { hidden * interest * chance };
         let headroom = HEADROOM * (best_reward - scale.least_reward);
         (best + headroom + chance * hidden).min(scale.most_value)
     }
@@ -258,6 +283,7 @@ impl Optimism {
             curiosity: self.curiosity,
             states_seen: self.states_seen,
             discovered_at: self.discovered_at,
+            caution: Some(self.caution).filter(|&caution| caution > 0.0),
             scale: Some(SavedScale {
                 nearby_tries: self.nearby_tries,
                 ceiling: self.ceiling,
@@ -274,8 +300,12 @@ impl Optimism {
         scale: &Scale,
     ) -> Result<Self, Error> {
         let SavedOptimism { hope, curiosity, states_seen, discovered_at, .. } = saved;
-        Error::unless_sound(hope >= 0.0 && curiosity >= 0.0, "plan")?;
-        let blank = Self::blank(experience, scale);
+        let caution = saved.caution.unwrap_or(0.0);
+        Error::unless_sound(
+            hope >= 0.0 && curiosity >= 0.0 && (0.0..=1.0).contains(&caution),
+            "plan",
+        )?;
+        let blank = Self { caution, ..Self::blank(experience, scale) };
         let optimism = Self { ceiling_tries: hope, curiosity, states_seen, discovered_at, ..blank };
         let Some(SavedScale { nearby_tries, ceiling, estimates, due, noisy_rewards }) = saved.scale
         else {

@@ -76,7 +76,7 @@ impl Agent {
         let Episodes { current, paused, .. } = &mut self.episodes;
         if let Some(trial) = &mut self.trials.current {
             for episode in paused.values_mut().chain([current]) {
-                trial.cut_episode(&mut episode.frozen, &self.experience, &self.exact_scale);
+                trial.cut_episode(&mut episode.frozen, &self.exact_scale);
             }
         }
     }
@@ -87,13 +87,15 @@ impl Agent {
     /// lone episode began after all the rest had finished, and may be left out.
     pub(super) fn unfinished_returns(&self, trusts_counts: bool) -> Vec<f64> {
         let Episodes { current, paused, .. } = &self.episodes;
-        let Some(trial) = self.trials.current.as_ref().filter(|_| !paused.is_empty()) else {
+        let Some(trial) =
+            self.trials.current.as_ref().filter(|_| !paused.is_empty() && self.scale.gives_bounds)
+        else {
             return Vec::new();
         };
         let frozen = paused.values().chain([current]).filter_map(|episode| episode.frozen);
         frozen
             .map(|episode| match trusts_counts {
-                true => trial.return_if_cut(&episode, &self.experience, &self.exact_scale),
+                true => trial.return_if_cut(&episode, &self.exact_scale),
                 false => episode.least_return(&self.exact_scale),
             })
             .collect()

@@ -4,6 +4,7 @@ mod assumptions;
 mod closing;
 mod earning;
 mod episode;
+mod growth;
 mod review;
 mod rmax;
 mod rounds;
@@ -124,6 +125,7 @@ impl Agent {
         } else {
             Choice::BestEstimate
         });
+        let certifier = certifier.with_caution(self.caution());
         if has_drifted {
             return certifier.withdrawn();
         }
@@ -231,7 +233,8 @@ impl Agent {
     /// one it earns reward. It starts from `experience`, which may be empty.
     ///
     /// # Errors
-    /// The rewards are too large, or rule out the declared value range.
+    /// The rewards are too large, or rule out the declared value range. Or there is an epsilon, and
+    /// samples [give no bounds](Settings::gives_bounds).
     pub fn interval(experience: Experience, settings: Settings) -> Result<Self, Error> {
         // Where one try settles a pair, earning already acts on the upper bound.
         let closes = settings.epsilon().is_some() && settings.is_markov();
@@ -254,7 +257,8 @@ impl Agent {
     /// of its dice has been rolled `known_after` times.
     ///
     /// # Errors
-    /// `known_after` is 0, or the rewards are too large or rule out the declared value range.
+    /// `known_after` is 0, or the rewards are too large or rule out the declared value range. Or
+    /// the states are unlisted, or samples [give no bounds](Settings::gives_bounds).
     pub fn rmax(
         experience: Experience,
         settings: Settings,
@@ -277,11 +281,13 @@ impl Agent {
             false => (experience, None),
         };
         let exact_scale = Scale::new(experience.spec(), &settings.maximizing())?;
-        let scale = exact_scale.discounted();
+        let scale = Scale::steering(experience.spec(), &settings.maximizing())?;
         let strategy = strategy(&experience, scale)?;
-        experience.check_listed(&settings)?;
-        if experience.has_unlisted_states() && !matches!(strategy, Strategy::Earning(_)) {
+        let is_rmax = matches!(strategy, Strategy::RMax(_));
+        if is_rmax && experience.spec().has_unlisted_states() {
             return Err(Error::FixedStates);
+        } else if !scale.gives_bounds && (is_rmax || settings.epsilon().is_some()) {
+            return Err(Error::NoBounds);
         }
         let mut plan = Plan::new(&experience, &scale);
         plan.requeue_all(&experience, scale.span());

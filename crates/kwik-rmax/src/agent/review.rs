@@ -31,6 +31,7 @@ impl Agent {
         if is_due {
             self.update_optimism();
             self.update_ceiling();
+            self.update_caution();
             self.review.due = steps + 1 + steps / 4;
         }
         let unfinished = self.unfinished_returns(self.trusted_settings().is_markov());
@@ -49,6 +50,10 @@ impl Agent {
             }
             let delta = shares::EPISODES * self.settings.delta().get();
             self.trials.play(play, &self.experience, &self.exact_scale, delta);
+            if let Some(trial) = self.trials.current.as_mut().filter(|_| self.settings.is_average())
+            {
+                trial.played.long_run.get_or_insert_default();
+            }
             if !self.trusted_settings().is_markov() {
                 self.trials.distrust_counts(&self.exact_scale);
             }
@@ -67,7 +72,8 @@ impl Agent {
     fn can_test_policies(&self) -> bool {
         let counts_suffice =
             self.experience.is_deterministic() || matches!(self.strategy, Strategy::RMax(_));
-        let is_needed = !counts_suffice || !self.trusted_settings().is_markov();
+        let is_needed =
+            !counts_suffice || !self.trusted_settings().is_markov() || !self.scale.gives_bounds;
         is_needed
             && !self.has_drifted()
             && self.exact_scale.least_return.is_finite()
@@ -77,7 +83,9 @@ impl Agent {
 
     fn planning(&self) -> Result<Planning<'_>, Error> {
         let effort = Effort::review(self.experience.steps());
-        Planning::new(&self.experience, self.trusted_settings().maximizing(), effort)
+        let planning =
+            Planning::new(&self.experience, self.trusted_settings().maximizing(), effort)?;
+        Ok(planning.with_caution(self.caution()))
     }
 
     fn schedule<'a, 'b>(
@@ -88,6 +96,8 @@ impl Agent {
         Schedule {
             planning,
             likeliest,
+            experience: &self.experience,
+            settings: &self.settings,
             current: self.trials.current.as_ref(),
             steps: self.experience.steps(),
             delta: shares::EPISODES * self.settings.delta().get(),
@@ -153,7 +163,9 @@ impl Agent {
     }
 
     fn update_ceiling(&mut self) {
-        if let Strategy::Closing(closing) = &mut self.strategy {
+        if let Strategy::Closing(closing) = &mut self.strategy
+            && !self.experience.spec().has_unlisted_states()
+        {
             let values =
                 self.experience.states_with_actions().map(|state| self.plan.values()[state]);
             let moved =

@@ -1,6 +1,6 @@
 //! An agent's part in rounds: lending itself to a worker, and taking in what workers found.
 
-use kwik_certify::{Error, FreshEpisode};
+use kwik_certify::{Error, FreshEpisode, PlayedSteps};
 use kwik_structure::{Experience, Steering};
 
 use super::rmax::RMax;
@@ -23,7 +23,9 @@ impl Agent {
             0 => GROWTH.saturating_mul(self.experience.steps()) / workers,
             longest => GROWTH.saturating_mul(longest),
         };
-        self.cut_in_play().saturating_mul(EPISODES_A_ROUND).max(whole_episodes.min(LONGEST_SOUGHT))
+        // For the average, each worker plays one episode for as long as the round lasts.
+        let episodes = if self.settings.is_average() { 0 } else { EPISODES_A_ROUND };
+        self.cut_in_play().saturating_mul(episodes).max(whole_episodes.min(LONGEST_SOUGHT))
     }
 
     /// The steps that can pass before the agent has something to decide.
@@ -43,15 +45,18 @@ impl Agent {
         self.cut_frozen_episodes();
         if let Some(trial) = &mut self.trials.current {
             trial.outbox = Some(Vec::new());
+            trial.played.long_run.iter_mut().for_each(|steps| *steps = PlayedSteps::default());
         }
     }
 
-    /// A worker's fresh episodes: their returns in the order in which they began, and the steps of
-    /// the frozen policy so far.
-    pub(crate) fn into_returns(mut self) -> (Vec<FreshEpisode>, u64) {
+    /// A worker's fresh episodes: their returns in the order in which they began, the steps of
+    /// the frozen policy so far, and for the average their rewards.
+    pub(crate) fn into_returns(mut self) -> (Vec<FreshEpisode>, u64, Option<PlayedSteps>) {
         self.cut_frozen_episodes();
         let steps = self.steps_played();
-        (self.trials.current.and_then(|trial| trial.outbox).unwrap_or_default(), steps)
+        let (returns, rewards) =
+            self.trials.current.map(|it| (it.outbox, it.played.long_run)).unzip();
+        (returns.flatten().unwrap_or_default(), steps, rewards.flatten())
     }
 
     pub(crate) fn longest_episode(&self) -> u64 {
@@ -68,6 +73,7 @@ impl Agent {
         counts: &Experience,
         returns: &[FreshEpisode],
         played: u64,
+        rewards: Option<PlayedSteps>,
         longest_episode: u64,
     ) -> Result<(), Error> {
         self.cut_frozen_episodes();
@@ -80,16 +86,18 @@ impl Agent {
         }
         counts
             .starts_seen()
-            .for_each(|(state, count)| self.trials.count_starts(counts, state, count));
+            .for_each(|(state, count)| self.trials.count_starts(&self.experience, state, count));
         if let Some(trial) = &mut self.trials.current {
-            returns.iter().for_each(|episode| trial.add(episode));
+            returns.iter().for_each(|episode| trial.add(episode, &self.exact_scale));
             trial.steps = trial.steps.saturating_add(played);
+            trial.played.long_run.iter_mut().zip(rewards).for_each(|(own, new)| own.append(new));
         }
         Ok(())
     }
 
     /// Plans afresh for what was absorbed, so that no worker has to.
     pub(crate) fn catch_up(&mut self) -> Result<(), Error> {
+        self.rescale()?;
         if let Some(known_after) = self.known_after() {
             self.strategy =
                 Strategy::RMax(Box::new(RMax::new(&self.experience, self.scale, known_after)?));

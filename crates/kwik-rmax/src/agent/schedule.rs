@@ -1,7 +1,8 @@
 //! Dividing the steps between exploring and playing a frozen policy. These are heuristics: they
 //! decide how soon a certificate is narrow, never whether it is right.
 
-use kwik_certify::{Candidate, Planning, ValuedPolicy};
+use kwik_certify::{Candidate, Planning, Settings, ValuedPolicy};
+use kwik_structure::Experience;
 
 use super::trial::Trial;
 use super::trials::Play;
@@ -51,6 +52,8 @@ pub(super) fn next_routine(last: u64) -> u64 {
 pub(super) struct Schedule<'a, 'b> {
     pub(super) planning: &'a mut Planning<'b>,
     pub(super) likeliest: &'a ValuedPolicy,
+    pub(super) experience: &'a Experience,
+    pub(super) settings: &'a Settings,
     pub(super) current: Option<&'a Trial>,
     pub(super) steps: u64,
     /// The `delta` of all fresh episodes together, and the part of it that is unspent.
@@ -99,7 +102,10 @@ impl Schedule<'_, '_> {
         let contenders = self.contenders(share);
         let Candidate { value, counts_gap, is_modelled, .. } = contenders[0].candidate;
         let (steps, (least, most)) = (self.steps as f64, ROUTINE_LENGTH);
-        if !is_modelled && !has_epsilon {
+        if !self.settings.gives_bounds(self.experience.spec()) {
+            // Playing can only give an estimate, in case the run is stopped early.
+            return if is_modelled { None } else { self.play_likeliest(contenders, least * steps) };
+        } else if !is_modelled && !has_epsilon {
             // The model cannot be trusted to say which is better, or that play is not worth it.
             return self.play_likeliest(contenders, most * steps);
         }
@@ -129,7 +135,7 @@ impl Schedule<'_, '_> {
     fn play_likeliest(&self, contenders: Vec<Contender>, length: f64) -> Option<Play> {
         // If it is frozen already, its episodes add to those that it has.
         let is_frozen = self.current.is_some_and(|trial| {
-            trial.policy == self.likeliest.policy && !trial.played.is_cut_short()
+            *trial.policy(self.experience) == self.likeliest.policy && !trial.played.is_cut_short()
         });
         let contender = contenders.into_iter().nth(usize::from(is_frozen))?;
         let total = contender.played + length;
@@ -138,6 +144,9 @@ impl Schedule<'_, '_> {
 
     /// The cut that is best for the bound may leave too much unseen for an estimate.
     fn lengthened(&self, play: Play) -> Play {
+        if self.settings.is_average() {
+            return Play { cut: play.steps, ..play };
+        }
         let room = play.steps / WHOLE_EPISODES;
         let fading = match self.gamma < 1.0 {
             true => (AT_STAKE.ln() / self.gamma.ln()).ceil() as u64,
@@ -187,7 +196,7 @@ impl Schedule<'_, '_> {
         let mut all =
             vec![Contender { candidate, share: Some(share), delta, played: 0.0, shortfall: 0.0 }];
         if let Some(trial) = self.current {
-            let valued = self.planning.valued(&trial.policy, self.likeliest);
+            let valued = self.planning.valued(&trial.policy(self.experience), self.likeliest);
             let (mut candidate, returns) = (self.planning.candidate(&valued), trial.kept());
             if returns.episodes >= ENOUGH_FOR_VARIANCE {
                 candidate.variance = returns.squares / returns.episodes as f64;

@@ -1,6 +1,6 @@
 //! An agent's loop: begin an episode, act, observe and replan.
 
-use kwik_certify::{Error, Recorded, Scale, Transition};
+use kwik_certify::{Error, Recorded, Transition};
 use kwik_structure::Experience;
 
 use super::earning::Earning;
@@ -81,7 +81,7 @@ impl Agent {
         self.record(|experience| experience.record_start(state))?;
         let episode = &mut self.episodes.current;
         if let Some(trial) = &mut self.trials.current {
-            trial.cut_episode(&mut episode.frozen, &self.experience, &self.exact_scale);
+            trial.cut_episode(&mut episode.frozen, &self.exact_scale);
         }
         *episode = Episode::beginning_in(state);
         if is_drawn {
@@ -92,11 +92,11 @@ impl Agent {
         Ok(())
     }
 
-    /// Whether the agent would like a new episode now: the horizon is reached, or it has a frozen
-    /// policy to play from the start. Its certificates hold whether or not it gets one.
+    /// Whether the agent would like a new episode now: the horizon is reached, it has a frozen
+    /// policy to play from the start, or it has strayed among unlisted states. Its certificates hold whether or not it gets one.
     #[inline]
     pub fn wants_restart(&self) -> bool {
-        self.trials.is_wanted(self.experience.steps()) && !self.is_playing()
+        (self.trials.is_wanted(self.experience.steps()) || self.has_strayed()) && !self.is_playing()
             || self.exact_scale.horizon == Some(self.episodes.current.step)
     }
 
@@ -110,24 +110,6 @@ impl Agent {
             self.replan(state);
         }
         Ok(())
-    }
-
-    /// Numbers a state that has just been met, and has so many `actions`. Call it before telling
-    /// the agent anything else of that state.
-    ///
-    /// # Errors
-    /// The experience was not declared [`with_unlisted_states`](Experience::with_unlisted_states),
-    /// or there are too many states.
-    pub fn add_state(&mut self, actions: usize) -> Result<usize, Error> {
-        let state = self.record(|experience| experience.add_state(actions))?;
-        self.plan.add_state(&self.scale);
-        self.trials.add_state(&self.exact_scale);
-        if let Strategy::Earning(optimism) = &mut self.strategy {
-            optimism.add_state(&self.experience, &self.scale);
-        }
-        // The longest horizon that fits in memory falls as the states grow.
-        Scale::new(self.experience.spec(), &self.settings.maximizing())?;
-        Ok(state)
     }
 
     /// Makes a change that involves no reward to both forms of the experience.
@@ -195,6 +177,9 @@ impl Agent {
             }
             self.update_optimism();
         }
+        if !self.scale.gives_bounds {
+            self.rescale()?;
+        }
         let is_update = match &mut self.strategy {
             Strategy::RMax(rmax) => rmax.observe(&self.experience, recorded.pair, transition)?,
             _ => recorded.new_outcome || is_milestone(recorded.tries),
@@ -241,7 +226,7 @@ impl Agent {
 
     pub(super) fn replan(&mut self, state: usize) {
         if let Some(plan) = &mut self.step_plan {
-            return plan.outdate(&self.experience, state);
+            return plan.outdate(state);
         }
         self.plan.credit_update();
         with_action_values!(self, |action_values| {

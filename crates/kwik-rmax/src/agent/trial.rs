@@ -1,7 +1,11 @@
 //! A frozen policy, and the fresh episodes that bound its value from below.
 
+use std::borrow::Cow;
+
 use kwik_bounds::LowerSequence;
-use kwik_certify::{Error, FreshEpisode, PlayedEpisodes, ReturnBound, Scale, Transition};
+use kwik_certify::{
+    Error, FreshEpisode, PlayedEpisodes, ReturnBound, Scale, Transition, usual_action,
+};
 use kwik_refute::Tests;
 use kwik_structure::Experience;
 use serde::{Deserialize, Serialize};
@@ -9,12 +13,14 @@ use serde::{Deserialize, Serialize};
 /// A policy that was frozen, so that the returns of its later episodes are a fair sample.
 #[derive(Clone, Debug)]
 pub(super) struct Trial {
-    /// By place.
-    pub(super) policy: Vec<u32>,
+    /// By place, for the `states` that had been met. In any later one it takes its `usual` action.
+    policy: Vec<u32>,
+    states: usize,
+    usual: u32,
     /// The chance that this policy's bound is ever wrong.
     pub(super) delta: f64,
     /// At most the policy's value at each place.
-    pub(super) completions: Vec<f64>,
+    completions: Vec<f64>,
     /// The steps after which an episode is cut.
     pub(super) cut: u64,
     pub(super) steps: u64,
@@ -40,6 +46,13 @@ pub(super) struct FrozenEpisode {
     discount: f64,
     /// The sum of its rewards without the discount, unless a saved file lacked it.
     total: Option<f64>,
+    /// Its sample for the bound, once it has acted in a state that the policy was frozen without.
+    /// That is as if it were cut there, so the bound holds whatever is done in such states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    settled: Option<f64>,
+    /// Its number among the policy's episodes, where their steps are kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    number: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,11 +77,23 @@ pub(super) struct SavedTrial {
     episode: Option<(usize, u64, f64, f64)>,
     #[serde(default)]
     episode_total: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    episode_settled: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    episode_number: Option<usize>,
 }
 
 impl FrozenEpisode {
     pub(super) fn beginning_in(state: usize) -> Self {
-        Self { state, taken: 0, earned: 0.0, discount: 1.0, total: Some(0.0) }
+        Self {
+            state,
+            taken: 0,
+            earned: 0.0,
+            discount: 1.0,
+            total: Some(0.0),
+            settled: None,
+            number: None,
+        }
     }
 
     /// Whether a saved episode could have been played.
@@ -85,15 +110,19 @@ impl FrozenEpisode {
     /// Its return if `rest` is still to come, rounded down.
     fn completed(&self, rest: f64, scale: &Scale) -> f64 {
         let rounding = 4.0 * (self.taken + 1) as f64 * f64::EPSILON * scale.magnitude();
-        (self.earned + self.discount * rest - rounding).max(scale.least_return)
+        self.settled
+            .unwrap_or((self.earned + self.discount * rest - rounding).max(scale.least_return))
     }
 }
 
 impl Trial {
-    /// The completions and the cut are to be set before it is played.
+    /// It is to be [prepared](Self::prepare) before it is played.
     pub(super) fn new(policy: Vec<u32>, delta: f64, scale: &Scale) -> Self {
-        let floor = scale.least_return;
+        // Where nothing can be proved, the bound stays as low as it can be.
+        let floor = if scale.gives_bounds { scale.least_return } else { f64::MIN };
         Self {
+            states: policy.len() / scale.horizon.unwrap_or(1),
+            usual: usual_action(policy.iter().copied()),
             policy,
             delta,
             completions: Vec::new(),
@@ -106,6 +135,28 @@ impl Trial {
             played: PlayedEpisodes::default(),
             outbox: None,
         }
+    }
+
+    /// Takes newer completions, unless they rest on what is done in states met since the freezing.
+    pub(super) fn prepare(&mut self, completions: Vec<f64>, cut: u64) {
+        if completions.len() == self.policy.len() {
+            self.completions = completions;
+        }
+        self.cut = cut;
+    }
+
+    /// The policy's action at each place, in all the states met by now.
+    pub(super) fn policy(&self, experience: &Experience) -> Cow<'_, [u32]> {
+        if !experience.spec().has_unlisted_states() {
+            return Cow::Borrowed(&self.policy);
+        }
+        let widened = self.policy.chunks(self.states).flat_map(|frozen| {
+            (0..experience.spec().states()).map(|state| {
+                let action = *frozen.get(state).unwrap_or(&self.usual);
+                experience.or_first_allowed(state, action as usize) as u32
+            })
+        });
+        widened.collect()
     }
 
     /// What the episodes show, given the returns of any that are `unfinished` and must count.
@@ -125,12 +176,11 @@ impl Trial {
     /// Drops all that rests on the counts. Either sequence is valid by itself, and the fallback
     /// never has the higher samples, so they need no separate shares of delta.
     pub(super) fn distrust_counts(&mut self, scale: &Scale) {
-        if let Some(fallback) = self.fallback.take() {
+        if let Some(fallback) = self.fallback.take().filter(|_| scale.gives_bounds) {
             (self.sequence, self.returns.lower) = (fallback, scale.least_return);
         }
-        let states = self.policy.len() / scale.horizon.unwrap_or(1);
         for (place, completion) in self.completions.iter_mut().enumerate() {
-            *completion = scale.at_step(place / states).least_return;
+            *completion = scale.at_step(place / self.states).least_return;
         }
         self.drift.get_or_insert_default();
     }
@@ -153,7 +203,7 @@ impl Trial {
         experience: &Experience,
         state: usize,
     ) -> Option<usize> {
-        let action = self.policy[self.place(episode, experience)] as usize;
+        let action = self.place(episode).map_or(self.usual, |place| self.policy[place]) as usize;
         (episode.state == state).then(|| experience.or_first_allowed(state, action))
     }
 
@@ -170,55 +220,43 @@ impl Trial {
     ) {
         let Some(episode) = under_way else { return };
         if self.action(episode, experience, transition.state) != Some(transition.action) {
-            return self.cut_episode(under_way, experience, scale);
+            return self.cut_episode(under_way, scale);
+        } else if episode.state >= self.states {
+            episode.settled = Some(episode.least_return(scale));
         }
         self.steps = self.steps.saturating_add(1);
         episode.earned += episode.discount * transition.reward;
         episode.total = episode.total.map(|total| total + transition.reward);
         episode.discount *= scale.gamma;
         (episode.state, episode.taken) = (transition.next_state, episode.taken + 1);
+        if let Some(steps) = &mut self.played.long_run {
+            let number = *episode.number.get_or_insert_with(|| steps.begin());
+            steps.add(number, episode.taken, transition);
+        }
         if transition.terminal || scale.horizon == Some(episode.taken as usize) {
             self.finish(episode, None, true, scale);
             *under_way = None;
         } else if truncated || episode.taken >= self.cut {
-            self.finish(episode, Some(self.completion(episode, experience)), truncated, scale);
+            self.finish(episode, Some(self.completion(episode, scale)), truncated, scale);
             *under_way = None;
         }
     }
 
     /// Every episode that began is counted, since leaving one out could favour the short ones.
     #[inline]
-    pub(super) fn cut_episode(
-        &mut self,
-        under_way: &mut Option<FrozenEpisode>,
-        experience: &Experience,
-        scale: &Scale,
-    ) {
+    pub(super) fn cut_episode(&mut self, under_way: &mut Option<FrozenEpisode>, scale: &Scale) {
         if let Some(episode) = under_way.take() {
-            self.finish(&episode, Some(self.completion(&episode, experience)), false, scale);
+            self.finish(&episode, Some(self.completion(&episode, scale)), false, scale);
         }
     }
 
-    pub(super) fn return_if_cut(
-        &self,
-        episode: &FrozenEpisode,
-        experience: &Experience,
-        scale: &Scale,
-    ) -> f64 {
-        episode.completed(self.completion(episode, experience), scale)
+    pub(super) fn return_if_cut(&self, episode: &FrozenEpisode, scale: &Scale) -> f64 {
+        episode.completed(self.completion(episode, scale), scale)
     }
 
-    fn completion(&self, episode: &FrozenEpisode, experience: &Experience) -> f64 {
-        self.completions[self.place(episode, experience)]
-    }
-
-    /// Extends the policy to one more state. It takes the first action there that is allowed, and
-    /// is worth at least the least possible.
-    pub(super) fn add_state(&mut self, scale: &Scale) {
-        let steps = scale.horizon.unwrap_or(1);
-        let states = self.policy.len() / steps;
-        append_to_each_step(&mut self.policy, states, |_| 0);
-        append_to_each_step(&mut self.completions, states, |step| scale.at_step(step).least_value);
+    fn completion(&self, episode: &FrozenEpisode, scale: &Scale) -> f64 {
+        let least = || scale.at_step(episode.taken as usize).least_return;
+        self.place(episode).map_or_else(least, |place| self.completions[place])
     }
 
     fn finish(
@@ -239,15 +277,17 @@ impl Trial {
         };
         match &mut self.outbox {
             Some(outbox) => outbox.push(episode),
-            None => self.add(&episode),
+            None => self.add(&episode, scale),
         }
     }
 
-    pub(super) fn add(&mut self, episode: &FreshEpisode) {
+    pub(super) fn add(&mut self, episode: &FreshEpisode, scale: &Scale) {
         let earned = episode.completed;
         self.played.add(episode);
-        self.sequence.observe(earned);
-        self.fallback.iter_mut().for_each(|fallback| fallback.observe(episode.least));
+        if scale.gives_bounds {
+            self.sequence.observe(earned);
+            self.fallback.iter_mut().for_each(|fallback| fallback.observe(episode.least));
+        }
         // Episodes are alike only if they were cut alike.
         let is_regular = episode.total.is_some() || episode.steps >= self.cut;
         if let Some(tests) = self.drift.as_mut().filter(|_| is_regular) {
@@ -262,10 +302,12 @@ impl Trial {
         *squares += deviation * (earned - *mean);
     }
 
+    /// `None` in a state that had not been met when the policy was frozen.
     #[inline]
-    fn place(&self, episode: &FrozenEpisode, experience: &Experience) -> usize {
-        let states = experience.spec().states();
-        episode.state + if self.policy.len() > states { episode.taken as usize * states } else { 0 }
+    fn place(&self, episode: &FrozenEpisode) -> Option<usize> {
+        let (states, state) = (self.states, episode.state);
+        let earlier = if self.policy.len() > states { episode.taken as usize * states } else { 0 };
+        (state < states).then_some(earlier + state)
     }
 
     /// The saved form has room for one episode under way.
@@ -274,6 +316,8 @@ impl Trial {
             self.clone();
         let ReturnBound { lower, episodes, mean, squares } = returns;
         let episode_total = episode.and_then(|it| it.total);
+        let episode_settled = episode.and_then(|it| it.settled);
+        let episode_number = episode.and_then(|it| it.number);
         let episode = episode.map(|it| (it.state, it.taken, it.earned, it.discount));
         SavedTrial {
             policy,
@@ -291,6 +335,8 @@ impl Trial {
             played,
             episode,
             episode_total,
+            episode_settled,
+            episode_number,
         }
     }
 
@@ -305,11 +351,14 @@ impl Trial {
         // A file with neither is from before the tests, and its episodes may rest on the counts.
         let fallback = saved.fallback.or_else(|| drift.is_none().then(blank));
         let spec = experience.spec();
-        let places = spec.states() * scale.horizon.unwrap_or(1);
+        let states = policy.len() / scale.horizon.unwrap_or(1);
+        let places = states * scale.horizon.unwrap_or(1);
         let is_action = |(place, &action): (usize, &u32)| {
-            (action as usize) < spec.actions(place % spec.states()).max(1)
+            (action as usize) < spec.actions(place % states).max(1)
         };
         let sound = policy.len() == places
+            && (states == spec.states()
+                || spec.has_unlisted_states() && (1..spec.states()).contains(&states))
             && policy.iter().enumerate().all(is_action)
             && completions.len() == places
             && (0.0..1.0).contains(&delta)
@@ -320,6 +369,8 @@ impl Trial {
         let returns = ReturnBound { lower, episodes, mean, squares };
 
         Ok(Self {
+            states,
+            usual: usual_action(policy.iter().copied()),
             policy,
             delta,
             completions,
@@ -338,15 +389,8 @@ impl Trial {
 impl SavedTrial {
     pub(super) fn episode(&self) -> Option<FrozenEpisode> {
         let (state, taken, earned, discount) = self.episode?;
-        Some(FrozenEpisode { state, taken, earned, discount, total: self.episode_total })
+        let (total, settled, number) =
+            (self.episode_total, self.episode_settled, self.episode_number);
+        Some(FrozenEpisode { state, taken, earned, discount, total, settled, number })
     }
-}
-
-/// Gives each run of `states` places one more at its end.
-fn append_to_each_step<T: Copy>(places: &mut Vec<T>, states: usize, new: impl Fn(usize) -> T) {
-    if places.len() == states {
-        return places.push(new(0));
-    }
-    let steps = places.chunks(states).enumerate();
-    *places = steps.flat_map(|(step, old)| old.iter().copied().chain([new(step)])).collect();
 }

@@ -80,10 +80,6 @@ impl Trials {
         steps < self.play_until
     }
 
-    pub(super) fn add_state(&mut self, scale: &Scale) {
-        self.current.iter_mut().chain(&mut self.earlier).for_each(|trial| trial.add_state(scale));
-    }
-
     #[inline]
     pub(super) fn count_starts(&mut self, experience: &Experience, state: usize, count: u64) {
         self.starts.resize(experience.spec().states(), 0);
@@ -104,7 +100,7 @@ impl Trials {
             }
         }
         if let Some(trial) = &mut self.current {
-            (trial.completions, trial.cut) = (completions, cut);
+            trial.prepare(completions, cut);
             self.play_until = experience.steps().saturating_add(steps);
         }
     }
@@ -151,7 +147,7 @@ impl Trials {
         let tested = if self.are_representative(experience) {
             (current.chain(earlier))
                 .map(|(trial, returns)| TestedPolicy {
-                    policy: &trial.policy,
+                    policy: trial.policy(experience),
                     returns,
                     played: &trial.played,
                 })

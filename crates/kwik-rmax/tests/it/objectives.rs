@@ -105,7 +105,6 @@ fn an_episode_refutes_a_false_return_range() {
 fn the_average_and_an_endless_horizon_are_refused() {
     let refusal =
         |objective| Certifier::new(&blank(&tasks::chain()), &asking(objective, 1.0)).certify();
-    assert!(matches!(refusal(Objective::AVERAGE), Err(Error::Objective { .. })));
     assert!(matches!(
         refusal(Objective::horizon(usize::MAX, 1.0).unwrap()),
         Err(Error::HorizonTooLong { .. })

@@ -4,11 +4,13 @@
 
 use std::num::NonZeroU64;
 
-use kwik_mdp::{Mdp, Outcome, Planner, Policy, Simulator};
+use kwik_mdp::{Mdp, Outcome, Planner, Policy};
 use kwik_rmax::{
     Agent, Bounds, Certificate, Certifier, Delta, Epsilon, Experience, Objective, Run, Settings,
 };
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use crate::numbering::Numbering;
 
 pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -85,6 +87,26 @@ pub(crate) fn trial(
     delta: f64,
     steps: u64,
 ) -> Result<Verdict, Failure> {
+    trial_in(|task| Ok(Numbering::listed(task, seed)), seed, question, delta, steps)
+}
+
+/// The same with the task's states unlisted.
+pub(crate) fn unlisted_trial(
+    seed: u64,
+    question: Question,
+    delta: f64,
+    steps: u64,
+) -> Result<Verdict, Failure> {
+    trial_in(|task| Numbering::unlisted(task, seed), seed, question, delta, steps)
+}
+
+fn trial_in(
+    open: impl Fn(Mdp) -> Result<Numbering, kwik_mdp::Error>,
+    seed: u64,
+    question: Question,
+    delta: f64,
+    steps: u64,
+) -> Result<Verdict, Failure> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let criterion = match question {
         Question::Cost => {
@@ -108,18 +130,20 @@ pub(crate) fn trial(
         settings = settings
             .with_return_range(Bounds::new(rewards.lower().min(0.0), rewards.upper().max(0.0))?);
     }
-    let experience = Experience::new(task.spec().clone());
+    let mut simulator = open(task.clone())?;
+    let experience = Experience::new(simulator.spec.clone());
     let first_width = Certifier::new(&experience, &settings).certify()?.width().max(1e-9);
     // An epsilon within reach makes the agent play frozen policies early.
     let epsilon = Epsilon::new(first_width * 10.0_f64.powf(rng.random_range(-3.0..-1.0)))?;
     let agent = match seed % 4 {
         0 => Agent::interval(experience, settings)?,
-        1 => Agent::rmax(experience, settings, rng.random_range(1..200))?,
+        1 if !simulator.spec.has_unlisted_states() => {
+            Agent::rmax(experience, settings, rng.random_range(1..200))?
+        }
         _ => Agent::interval(experience, settings.with_epsilon(epsilon))?,
     };
     let mut run =
         Run::new(agent).with_episode_limit(NonZeroU64::try_from(rng.random_range(5..60))?);
-    let mut simulator = Simulator::new(task.clone(), seed);
     let mut verdict = Verdict { certificates: 0, wrong: 0, fresh: 0, narrowing: 1.0 };
     let mut stop = 0;
     while stop <= steps && !run.agent().is_certified() {
@@ -129,7 +153,8 @@ pub(crate) fn trial(
             [Certifier::new(agent.experience(), &settings).certify()?, agent.certificate()?]
         {
             verdict.certificates += 1;
-            verdict.wrong += usize::from(!holds(&certificate, &task, objective)?);
+            verdict.wrong +=
+                usize::from(!holds_in(&certificate, &task, objective, &simulator.numbers)?);
             verdict.fresh += usize::from(certificate.episodes().is_some());
             verdict.narrowing = certificate.width() / first_width;
         }
@@ -138,11 +163,15 @@ pub(crate) fn trial(
     Ok(verdict)
 }
 
-/// The certificate's policy, step by step if it has a horizon.
-pub(crate) fn policy_of(certificate: &Certificate) -> Result<Policy, Failure> {
+/// The certificate's policy, step by step if it has a horizon, for a table whose states have
+/// `numbers`. Those that have none get the first action.
+pub(crate) fn policy_in(
+    certificate: &Certificate,
+    numbers: &[Option<usize>],
+) -> Result<Policy, Failure> {
     let at_step = |step| {
-        let actions = certificate.states_at(step).iter().map(|state| state.action.unwrap_or(0));
-        Policy::deterministic(&actions.collect::<Vec<_>>())
+        let action = |number: &Option<usize>| certificate.states_at(step)[(*number)?].action;
+        Policy::deterministic(&Vec::from_iter(numbers.iter().map(|it| action(it).unwrap_or(0))))
     };
     Ok(match certificate.horizon() {
         Some(horizon) => Policy::by_step((0..horizon).map(at_step))?,
@@ -156,14 +185,26 @@ pub(crate) fn holds(
     task: &Mdp,
     objective: impl Into<Objective>,
 ) -> Result<bool, Failure> {
+    holds_in(certificate, task, objective, &Vec::from_iter((0..task.spec().states()).map(Some)))
+}
+
+/// The same in every state of `task` that has a number.
+pub(crate) fn holds_in(
+    certificate: &Certificate,
+    task: &Mdp,
+    objective: impl Into<Objective>,
+    numbers: &[Option<usize>],
+) -> Result<bool, Failure> {
     let planner = Planner::new(objective.into()).with_tolerance(1e-8)?;
-    let solutions = [planner.solve(task)?, planner.evaluate(task, &policy_of(certificate)?)?];
+    let policy = policy_in(certificate, numbers)?;
+    let solutions = [planner.solve(task)?, planner.evaluate(task, &policy)?];
     Ok(solutions.iter().all(|solution| {
         let error = solution.error_bound();
         let is_within =
             |lower: f64, value: f64, upper: f64| lower <= value + error && value - error <= upper;
-        let mut in_states = certificate.states().iter().zip(solution.values());
-        in_states.all(|(bounds, &value)| is_within(bounds.lower, value, bounds.upper))
+        let mut in_states = (numbers.iter().zip(solution.values()))
+            .filter_map(|(&number, &value)| Some((certificate.states()[number?], value)));
+        in_states.all(|(bounds, value)| is_within(bounds.lower, value, bounds.upper))
             && is_within(certificate.lower(), solution.value(), certificate.upper())
     }))
 }
