@@ -54,7 +54,8 @@ class Certificate(_WithPolicy):
 
     That is wrong with a chance of at most `delta`, under `assumptions`. `value` is an estimate,
     or None if too little was seen. `episode_return` sums up any whole episodes that it played.
-    With `minimize` the two change roles, and with `bins` the bound on every policy is None.
+    With `minimize` the two change roles, and with `bins` the bound on every policy is None. Both
+    are None with no reward range, and with `average`.
     """
 
     lower: float

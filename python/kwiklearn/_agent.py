@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from . import _native
 from ._acting_results import Certificate
+from ._bridge import bridge
 from ._call import calling
 from ._environments import Env, Speaker, calling_in
 from ._errors import UsageError
@@ -19,18 +20,25 @@ from ._frames import Path
 from ._keywords import keywords
 from ._labels import action_label, flat, flat_label, label
 from ._options import AgentOptions, Labels
+from ._simulator import Offered, Simulator
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+_END = "<end>"
 
 
 class Agent:
     """The agent of `run`, one step at a time.
 
     It takes its states, actions, starts and reward range from `env`, which it never steps. Or give
-    `states` and `actions`, each a count or a list, with `reward_range`, and perhaps `start`: the
-    states that episodes start in, all equally likely.
+    `states` and `actions`, each a count or a list, and perhaps `start`: the states that episodes
+    start in, all equally likely. With `start`, `states` may be left out, and are then numbered as
+    they are met. Bounds need a `reward_range`.
     """
+
+    # Those of a Simulator.
+    _actions: Offered | None = None
 
     @keywords(AgentOptions)
     def __init__(
@@ -51,6 +59,7 @@ class Agent:
         declared = _declared(states, actions, start) if env is None else env
         with calling_in(declared, "kwik.Agent", options) as (call, given):
             self._native = _native.Agent(call, given)
+        self._take_actions(env)
 
     def begin(self, state: Any) -> None:
         """Says that a reset has drawn `state`. Call it after every reset, or never.
@@ -70,7 +79,9 @@ class Agent:
             if mask is None
             else [*map(bool, flat(mask if hasattr(mask, "tolist") else [*mask]))]
         )
-        return self._forms.action(self._native.act(self._state(state), allowed))
+        chosen = self._native.act(self._state(state), allowed)
+        offered = self._actions.by_label(state) if self._actions else {}
+        return offered[chosen] if chosen in offered else self._forms.action(chosen)
 
     def observe(
         self,
@@ -85,7 +96,8 @@ class Agent:
 
         A step that is refused leaves the agent as it was.
         """
-        labels = self._state(state), action_label(action), self._state(next_state)
+        taken = Simulator.labels([action])[0] if self._actions else action_label(action)
+        labels = self._state(state), taken, self._state(next_state, bool(terminated))
         try:
             (earned,) = map(float, flat(reward))
         except (TypeError, ValueError):
@@ -95,7 +107,9 @@ class Agent:
     def certificate(self) -> Certificate:
         """The policy so far, with its bounds. This costs far more than a step."""
         with calling("agent.certificate", {}) as call:
-            return Certificate(self._native.certificate(call))
+            certificate = Certificate(self._native.certificate(call))
+        certificate._actions = self._actions
+        return certificate
 
     @property
     def steps(self) -> int:
@@ -118,22 +132,45 @@ class Agent:
             self._native.save(call, os.fspath(path))
 
     @classmethod
-    def load(cls, path: Path) -> Agent:
-        """Opens what `save` wrote."""
+    def load(cls, path: Path, env: Env | None = None) -> Agent:
+        """Opens what `save` wrote. Give `env` again if it is a Simulator, for its actions."""
         agent = cls.__new__(cls)
         with calling("kwik.Agent.load", {}) as call:
             agent._native = _native.Agent.load(call, os.fspath(path))
+        agent._take_actions(env)
         return agent
+
+    def _take_actions(self, env: Env | None) -> None:
+        if isinstance(env, Simulator):
+            self._actions = Offered(env.actions)
 
     @cached_property
     def _forms(self) -> Forms:
         return Forms(json.loads(self._native.forms()))
 
-    def _state(self, observation: Any) -> str:
+    def _state(self, observation: Any, is_last: bool = False) -> str:
+        is_unlisted, has_own_actions = self._listing
+        if is_unlisted:
+            # A state that only ends an episode need have no actions.
+            text = _END if is_last and has_own_actions else self._forms.state_label(observation)
+            if has_own_actions and not self._native.has_state(text):
+                self._native.add_state(text, [] if is_last else self._own_actions(observation))
+            return text
         text = label(observation)
         if isinstance(observation, (int, str)) or self._native.has_state(text):
             return text
         return flat_label(flat(observation, self._forms.key_paths))
+
+    @cached_property
+    def _listing(self) -> tuple[bool, bool]:
+        return self._native.listing()
+
+    def _own_actions(self, state: Any) -> list[str]:
+        if not (self._actions and callable(self._actions.actions)):
+            raise UsageError(
+                f"the actions of {state!r} are not known; give the Simulator to `Agent.load`"
+            )
+        return [*self._actions.by_label(state)]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_native": self._native.to_bytes()}
@@ -146,13 +183,20 @@ class Agent:
 
 
 def _declared(states: Any, actions: Any, start: Any) -> Speaker:
-    """An environment that answers only `hello`."""
+    """An environment that only declares itself."""
+    is_unlisted = states is None and start is not None
     hello = {
         "protocol": 1,
-        "states": _space(states, "states"),
+        "states": "unlisted" if is_unlisted else _space(states, "states"),
         "actions": _space(actions, "actions"),
     }
-    if start is not None:
+    if is_unlisted:
+        starts = start if isinstance(start, (list, range, set)) else [start]
+        hello["start"] = [[bridge("unlisted").as_json(state), 1] for state in starts]
+        hello["kwik_forms"] = {"nested": True}
+        # The same reply serves for the one reset that shows a first state.
+        hello["state"] = hello["start"][0][0] if hello["start"] else None
+    elif start is not None:
         known, places = hello["states"], []
         labels = [*map(str, range(known))] if isinstance(known, int) else known
         is_one = isinstance(start, str) or not isinstance(start, Iterable)

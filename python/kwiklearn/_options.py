@@ -88,7 +88,8 @@ class LogOptions(TypedDict, total=False):
 
 class AgentOptions(EnvOptions, ObjectiveOptions, total=False):
     reward_range: Annotated[Range | None,
-        "The least and the greatest reward of one step [default: what the environment declares]"]
+        "The least and the greatest reward of one step, which bounds need [default: what the "
+        "environment declares]"]
     agent: Annotated[Literal["interval", "rmax", "kernel"] | None,
         "The agent [default: kernel for floats and for vectors that seldom repeat; otherwise "
         "interval]"]
@@ -97,6 +98,7 @@ class AgentOptions(EnvOptions, ObjectiveOptions, total=False):
     accuracy: Annotated[float | None,
         "R-max: derive `known_after` from the theory, so that values in the learned model are "
         "this accurate"]
+    average: Annotated[bool | None, "Find the long-run reward a step"]
     delta: Annotated[float | None, "The chance that the certificate is wrong [default: 0.05]"]
     epsilon: Annotated[float | None,
         "The width of certificate (upper - lower) to aim for; a run stops when it is reached"]

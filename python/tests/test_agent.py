@@ -146,7 +146,7 @@ def test_a_reward_outside_the_declared_range_leaves_no_certificate():
         ({"states": 0}, "state"),
         ({"states": 10**12}, "`states`"),
         ({"actions": ["a", "a"]}, "twice"),
-        ({"reward_range": None}, "`reward_range"),
+        ({"reward_range": None, "epsilon": 0.1}, "`reward_range"),
         ({"start": 9}, "`start`"),
         ({"start": [0, 0, 1, 0]}, "no mask"),
         ({"env": "chain"}, "leave them out"),

@@ -66,13 +66,29 @@ impl Agent {
         Ok(Self { agent, labels, state: None, stretch: 0, paused: VecDeque::new() })
     }
 
+    /// Adds an unlisted state with its `actions`, where each state has its own. Other unlisted
+    /// states are added as they are met.
+    ///
+    /// # Errors
+    /// If the states are listed or share their actions, this one is known, or there are too many.
+    pub fn add_state(&mut self, label: &str, actions: &[String]) -> Result<()> {
+        let is_new = self.labels.find_state(label).is_none();
+        ensure!(
+            is_new && self.labels.is_unlisted() && self.labels.has_own_actions(),
+            invalid!("the state `{}` cannot be given actions of its own", safe(label))
+        );
+        self.agent.add_state(actions.len()).map_err(|error| self.explain(error))?;
+        Arc::make_mut(&mut self.labels).add_state(label, Some(actions));
+        Ok(())
+    }
+
     /// Says that a reset has drawn `state` from the start distribution. An agent that is told of
     /// every reset can bound the mean over that distribution, and not just its worst start.
     ///
     /// # Errors
     /// If the state is unknown, or episodes cannot start there.
     pub fn begin(&mut self, state: &str) -> Result<()> {
-        let state = self.find_state(state)?;
+        let state = self.number(state)?;
         self.agent.begin_drawn(state).map_err(|error| self.explain(error))?;
         self.jump_to(state);
         Ok(())
@@ -84,7 +100,7 @@ impl Agent {
     /// # Errors
     /// If the state is unknown or has no actions, or its mask has changed.
     pub fn act(&mut self, state: &str, mask: Option<&[bool]>) -> Result<Cow<'_, str>> {
-        let state = self.find_state(state)?;
+        let state = self.number(state)?;
         if let Some(mask) = mask {
             let (given, actions) = (mask.len(), self.labels.actions(state));
             ensure!(
@@ -104,13 +120,14 @@ impl Agent {
     /// If a label is unknown or the reward is not a finite number, which leaves the agent as it was.
     /// Or if the step contradicts what was declared, after which there is no certificate.
     pub fn observe(&mut self, step: &Observation<'_>) -> Result<()> {
-        let (state, next_state) = (self.find_state(step.state)?, self.find_state(step.next_state)?);
+        let state = self.number(step.state)?;
         let action = self.labels.find_action(state, &kwik_table::label(step.action.trim()));
         let action = action.ok_or_else(|| {
             invalid!("state `{}` has no action `{}`", safe(step.state), safe(step.action))
         })?;
         let (reward, terminal) = (step.reward, step.terminated);
         ensure!(reward.is_finite(), invalid!("a reward must be a finite number, not {reward}"));
+        let next_state = self.number(step.next_state)?;
         self.arrive(state)?;
         let transition = Transition { state, action, reward, next_state, terminal };
         self.agent
@@ -168,9 +185,19 @@ impl Agent {
         (self.state, self.stretch) = (Some(state), 0);
     }
 
-    fn find_state(&self, label: &str) -> Result<usize> {
-        let state = self.labels.find_state(&kwik_table::label(label.trim()));
-        state.ok_or_else(|| invalid!("there is no state `{}`", safe(label)))
+    /// The number of a state, which is the next one if it is unlisted and new.
+    fn number(&mut self, label: &str) -> Result<usize> {
+        let known = match self.labels.is_unlisted() {
+            true => self.labels.find_state(label),
+            false => self.labels.find_state(&kwik_table::label(label.trim())),
+        };
+        if let Some(state) = known {
+            return Ok(state);
+        }
+        let can_add = self.labels.is_unlisted() && !self.labels.has_own_actions();
+        ensure!(can_add, invalid!("there is no state `{}`", safe(label)));
+        self.agent.add_state(self.labels.actions(0)).map_err(|error| self.explain(error))?;
+        Ok(Arc::make_mut(&mut self.labels).add_state(label, None))
     }
 
     fn explain(&self, error: kwik_rmax::Error) -> Error {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kwik_report::OptionName;
 use kwik_runtime::{Context, Output, Result, ensure, invalid};
-use kwik_task::{Forms, Labels};
+use kwik_task::{Forms, Labels, Names};
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
@@ -17,6 +17,9 @@ struct SavedAgent<A = kwik_rmax::Agent> {
     states: Vec<String>,
     /// A list for each state, or one list that they all share.
     actions: Vec<Vec<String>>,
+    /// Whether unlisted states each bring their own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    own_actions: bool,
     #[serde(flatten)]
     forms: Forms,
     /// Where the episode stands.
@@ -71,13 +74,15 @@ impl Agent {
         let list =
             |state| (0..labels.actions(state)).map(|a| labels.action(state, a).into()).collect();
         let mut actions: Vec<Vec<String>> = states.clone().map(list).collect();
-        if actions.iter().all(|list| *list == actions[0]) {
+        let own_actions = labels.is_unlisted() && labels.has_own_actions();
+        if !own_actions && actions.iter().all(|list| *list == actions[0]) {
             actions.truncate(1);
         }
         let states = states.map(|state| labels.state(state).into()).collect();
         SavedAgent {
             states,
             actions,
+            own_actions,
             forms: labels.forms().clone(),
             state: self.state,
             stretch: self.stretch,
@@ -87,11 +92,21 @@ impl Agent {
     }
 
     fn restore(saved: SavedAgent) -> Result<Self> {
-        let SavedAgent { states, mut actions, forms, state, stretch, paused, agent } = saved;
+        let SavedAgent { states, mut actions, own_actions, forms, state, stretch, paused, agent } =
+            saved;
         let spec = agent.experience().spec();
         let misfit = || invalid!("the saved agent is damaged: its labels do not fit its counts");
         ensure!(actions.len() == 1 || actions.len() == states.len(), misfit());
         let mut labels = match actions.len() {
+            _ if spec.has_unlisted_states() => {
+                let shared = actions.first().filter(|_| !own_actions).cloned().map(Names::listed);
+                let mut labels = Labels::unlisted(shared);
+                for (state, label) in states.iter().enumerate() {
+                    ensure!(labels.find_state(label).is_none(), misfit());
+                    labels.add_state(label, actions.get(state).map(Vec::as_slice));
+                }
+                labels
+            }
             1 => Labels::shared(states, actions.remove(0)),
             _ => Labels::per_state(states, actions),
         };

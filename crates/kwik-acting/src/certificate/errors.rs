@@ -55,6 +55,12 @@ pub(crate) fn explain(error: Error, labels: &Labels) -> kwik_runtime::Error {
             safe(&labels.action(state, action)),
             name(state),
         ),
+        Error::HorizonTooLong { horizon, .. } if labels.is_unlisted() => {
+            return usage!(
+                "too many states were met to plan each of {horizon} steps in all of them; shorten \
+                 {HORIZON}, or leave it out"
+            );
+        }
         Error::Unbounded { .. } => {
             return usage!(
                 "at gamma 1 nothing limits what an outcome not yet seen could be worth, so no \

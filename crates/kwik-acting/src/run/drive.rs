@@ -91,6 +91,10 @@ impl Driver<'_> {
         live.run.test_assumptions();
         let place = format!("seed {seed}, after {}", numbers::plural(live.run.steps(), "step"));
         let stopped = match stopped {
+            // The step that met one state too many is lost, as if the environment had failed.
+            Err(RunError::Agent(error @ kwik_rmax::Error::HorizonTooLong { .. })) => {
+                Err(explain(error, &labels))
+            }
             // Counts that leave out the offending transition are biased, so they are not kept.
             Err(RunError::Agent(error)) => {
                 return Err(explain(error, &labels).at(place));

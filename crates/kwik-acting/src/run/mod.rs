@@ -121,7 +121,6 @@ pub fn run_from(
         Some((source, steps)) => ((source, None), steps),
         None => (open_source(env, options, saved.as_ref(), context)?, 0),
     };
-    source.require_reward_range()?;
     context.check_memory("the runs", memory(&source, options))?;
     let mut setup = match saved {
         Some(saved) => Setup::resume(options, &source, saved, context)?,

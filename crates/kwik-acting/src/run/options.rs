@@ -31,7 +31,8 @@ pub struct RunOptions {
     #[serde(flatten)]
     #[cfg_attr(feature = "clap", command(flatten))]
     pub env: EnvOptions,
-    /// The least and the greatest reward of one step [default: what the environment declares]
+    /// The least and the greatest reward of one step, which bounds need [default: what the
+    /// environment declares]
     #[cfg_attr(feature = "clap", arg(long, value_name = "LO,HI", value_parser = parse_bounds))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::ENVIRONMENT))]

@@ -130,12 +130,11 @@ impl<'a> Workers<'a> {
         if !self.context.should_stop() {
             let played = results.and_then(|played| self.unrepeated(played));
             let mut results = Vec::new();
-            for (result, _, met) in played.map_err(RunError::Environment)? {
+            for (mut result, _, met) in played.map_err(RunError::Environment)? {
                 if let Some(met) = met {
                     let new = instance.take_in(&met).map_err(RunError::Environment)?;
-                    if !new.is_empty() {
-                        return Err(RunError::Environment(usage!("{WORKERS} needs listed states")));
-                    }
+                    result = result
+                        .renumbered(&Vec::from_iter((0..known).chain(new)), instance.spec())?;
                 }
                 results.push(result);
             }

@@ -267,10 +267,12 @@ fn range(bounds: Bounds) -> String {
 
 fn check_declarations(experience: &Experience, now: &Spec) -> Result<()> {
     let saved = experience.spec();
+    let declared = |spec: &Spec| spec.declares_rewards().then(|| range(spec.reward_range()));
     // A structure has its own reward range.
-    let rewards = experience.structure().map_or(now, |_| saved).reward_range();
-    let now = &now.clone().with_reward_range(rewards);
-    same(REWARD_RANGE, Some(range(saved.reward_range())), Some(range(now.reward_range())))?;
+    if experience.structure().is_none() {
+        same(REWARD_RANGE, declared(saved), declared(now))?;
+    }
+    let [saved, now] = [saved, now].map(|spec| spec.clone().without_reward_range());
     ensure!(
         saved == now,
         invalid!("the saved run's environment declared other states, actions or starts")
@@ -351,7 +353,6 @@ pub(super) fn open_source(
     saved.inspect(|saved| saved.environment.complete(&mut env_options));
     let mut source =
         env.source(&env_options, &options.objective, options.reward_range, rewards, context)?;
-    source.require_reward_range()?;
     let option = declaration.as_ref().map(|declaration| declaration.option);
     let blank = declaration.map(|it| it.for_run(&mut source, context)).transpose()?;
 

@@ -16,6 +16,7 @@ Examples:
   kwik run riverswim --steps 5000 --runs 100   Earn reward, over 100 seeds
   kwik run gym:Taxi-v4 --deterministic --epsilon 0.001 --policy taxi.csv
   kwik run gym:MountainCar-v0 --steps 5000 --policy car.json
+  kwik run riverswim --average --steps 20000   Learn the best reward a step
   kwik run gym:CartPole-v1 --bins 6 --gamma 0.99 --policy pole.csv
   kwik run gym:FrozenLake-v1 --horizon 100 --return-range 0,1
   kwik run gym:FrozenLake-v1 --save lake.json --report lake.html
@@ -56,7 +57,7 @@ Examples:
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     /// Learn to act in an unknown environment, and certify the policy
-    #[command(after_help = RUN, mut_arg("bins", shown))]
+    #[command(after_help = RUN, mut_arg("average", shown), mut_arg("bins", shown))]
     Run {
         #[arg(value_name = "ENV", help = Env::CHOICES)]
         env: Env,

@@ -36,6 +36,16 @@ impl Agent {
         self.lock(py).labels().find_state(state).is_some()
     }
 
+    /// Whether states are numbered as they are met, and whether each has its own actions.
+    fn listing(&self, py: Python<'_>) -> (bool, bool) {
+        let agent = self.lock(py);
+        (agent.labels().is_unlisted(), agent.labels().has_own_actions())
+    }
+
+    fn add_state(&self, py: Python<'_>, state: &str, actions: Vec<String>) -> PyResult<()> {
+        self.lock(py).add_state(state, &actions).map_err(exception)
+    }
+
     /// How the environment holds observations and actions, as JSON.
     fn forms(&self, py: Python<'_>) -> String {
         serde_json::json!(self.lock(py).labels().forms()).to_string()

@@ -48,7 +48,10 @@ fn certificates_hold_on_random_tasks_at_many_stopping_times() {
         let verdicts: Vec<_> =
             (0..12).map(|seed| unlisted_trial(seed, question, 0.05, 20_000).unwrap()).collect();
         let counts = Vec::from_iter(verdicts.iter().map(|it| (it.certificates, it.wrong)));
-        assert!(counts.iter().all(|&(all, wrong)| all > 0 && wrong == 0), "{question:?}: {counts:?}");
+        assert!(
+            counts.iter().all(|&(all, wrong)| all > 0 && wrong == 0),
+            "{question:?}: {counts:?}"
+        );
         let narrow = verdicts.iter().filter(|it| it.narrowing < 0.1).count();
         assert!(narrow >= 4 && verdicts.iter().any(|it| it.fresh > 0), "{question:?}: {narrow}");
     }

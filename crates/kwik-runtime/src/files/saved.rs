@@ -15,13 +15,13 @@ use crate::error::{Error, Located, Result};
 use crate::{ensure, invalid};
 
 /// The newest format. Every earlier one must still open.
-const FORMAT: u64 = 3;
+const FORMAT: u64 = 4;
 
 /// The format in which state of this kind is written.
 fn format_of(kind: &str) -> u64 {
     match kind {
         "run" => FORMAT,
-        "agent" => 2,
+        "agent" => 3,
         _ => 1,
     }
 }

@@ -67,6 +67,21 @@ fn a_saved_run_of_format_3_stays_refuted_and_keeps_its_bound() {
 }
 
 #[test]
+fn a_saved_run_of_format_4_keeps_its_average() {
+    let s = Scratch::new();
+    s.write("old.json", fixture("run-4-average.json"));
+    let best = number(&s.json("solve chain --average"), "value");
+    for (steps, error) in [("", 0.5), ("--steps 50000", 0.25)] {
+        let result = s.json(&format!("run chain --resume old.json {steps}"));
+        let run = &result["runs"][0];
+        assert!(result["average"] == true && run["lower"].is_null() && run["upper"].is_null());
+        assert!((number(run, "value") - best).abs() < error, "{run}");
+    }
+    s.ok("run chain --steps 100 --save new.json");
+    assert_contains(&s.fails("run chain --resume new.json --average"), "--average");
+}
+
+#[test]
 fn another_task_or_setting_is_refused_by_name() {
     let s = Scratch::new();
     s.write("table.csv", s.ok("export chain"));

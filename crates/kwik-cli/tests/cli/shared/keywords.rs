@@ -122,7 +122,8 @@ impl Module {
             assert_eq!(flag.get_long(), Some(&*key.replace('_', "-")));
             // An option that only one job has a use for is hidden, and asked for by name.
             let is_shown = !flag.is_hide_set()
-                || [("Run", "bins"), ("Solve", "average")].contains(&(name, &key));
+                || [("Run", "bins"), ("Agent", "average"), ("Solve", "average")]
+                    .contains(&(name, &key));
             if is_shown && is_wanted(&key) && !all.contains(&key) {
                 self.keyword(&key, &python_type(flag), &documentation(flag));
                 all.push(key);
@@ -158,8 +159,9 @@ fn module() -> String {
     let only = |names: &'static str| move |name: &str| names.split(' ').any(|it| it == name);
     // A function that takes an option as a parameter of its own leaves it out here.
     let but = |names: &'static str| move |name: &str| !only(names)(name);
-    let of_agent =
-        only("agent known_after accuracy epsilon delta reward_range value_range deterministic");
+    let of_agent = only(
+        "agent known_after accuracy epsilon delta reward_range value_range deterministic average",
+    );
 
     let mut it = Module { text: PREAMBLE.into(), keywords: BTreeMap::new() };
     it.class("Common", &[], kwik_cli::command(), but("json"));
