@@ -90,7 +90,8 @@ pub(super) fn new_agent(
 /// # Errors
 /// As [`Env::source`].
 pub fn load_source(env: &Env, options: &RunOptions, context: &Context) -> Result<Source> {
-    env.source(&options.env, &options.objective, options.reward_range, None, context)
+    let implied = setup::implied_rewards(options, None);
+    env.source(&options.env, &options.objective, options.reward_range, implied, context)
 }
 
 /// As [`run_with`], from what has been read already.

@@ -324,7 +324,7 @@ pub fn same<T: PartialEq + Display>(
 }
 
 /// The range of rewards that a declared range of returns implies.
-fn implied_rewards(options: &RunOptions, saved: Option<&SavedRun>) -> Option<Bounds> {
+pub(super) fn implied_rewards(options: &RunOptions, saved: Option<&SavedRun>) -> Option<Bounds> {
     let settings = match saved {
         Some(saved) => *saved.run.agent().settings(),
         None => options.certificate.settings(&options.env.complete(&options.objective)).ok()?,
