@@ -48,7 +48,14 @@ impl LowerSequence {
         self.greatest_refuted(&gamblers(), delta)
     }
 
-    /// The same for gamblers near a `stake` in (0, 1] that was chosen without seeing the samples.
+    /// Whether the mean is shown to be above `level`. It is as sound as [`lower`](Self::lower), and
+    /// some twenty times as quick.
+    pub fn is_above(&self, level: f64, delta: f64) -> bool {
+        let mean = (level.next_up() - self.floor) * (1.0 + ROUNDING);
+        mean <= 0.0 || is_refuted(&self.above_floor.groups(), &gamblers(), mean, delta)
+    }
+
+    /// The same as [`lower`](Self::lower) for gamblers near a `stake` in (0, 1] that was chosen without seeing the samples.
     /// It is narrower if the stake suits their number.
     pub fn lower_near_stake(&self, stake: f64, delta: f64) -> f64 {
         let gamblers = [(stake, 0.65), (stake / 2.5, 0.25), (stake / 10.0, 0.1)];
@@ -68,21 +75,22 @@ impl LowerSequence {
         let groups = self.above_floor.groups();
         let count: f64 = groups.iter().map(|group| group.count).sum();
         let average = groups.iter().map(|group| group.count * group.mean).sum::<f64>() / count;
-        let is_refuted = |mean: f64| {
-            let wealth =
-                gamblers.iter().map(|it| it.share * log_wealth(&groups, it.stake, mean).exp());
-            wealth.sum::<f64>() * delta >= 1.0 + ROUNDING
-        };
         let (mut refuted, mut plausible) = (0.0, average);
         for _ in 0..50 {
             // Further digits would not show in the width. With no samples the average is NaN.
             if plausible - refuted > 1e-4 * (average - refuted).min(refuted) {
                 let middle = f64::midpoint(refuted, plausible);
-                *(if is_refuted(middle) { &mut refuted } else { &mut plausible }) = middle;
+                let is_low = is_refuted(&groups, gamblers, middle, delta);
+                *(if is_low { &mut refuted } else { &mut plausible }) = middle;
             }
         }
         (self.floor + refuted * (1.0 - ROUNDING)).next_down().max(self.floor)
     }
+}
+
+fn is_refuted(groups: &[Group], gamblers: &[Gambler], mean: f64, delta: f64) -> bool {
+    let wealth = gamblers.iter().map(|it| it.share * log_wealth(groups, it.stake, mean).exp());
+    wealth.sum::<f64>() * delta >= 1.0 + ROUNDING
 }
 
 /// The best stake is about `3 (mean - floor) / (deviation √samples)`. The shares are nearly level

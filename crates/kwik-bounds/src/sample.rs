@@ -66,9 +66,19 @@ impl Moments {
     /// Student's interval falls short on the side of a long tail, since a sample that missed the
     /// tail understates both the mean and the variance. So that side is Wilson's score interval,
     /// with a variance that grows with the mean as the skewness implies.
-    pub fn interval(&self, delta: f64, (least, most): (f64, f64)) -> Option<(f64, f64)> {
+    pub fn interval(&self, delta: f64, range: (f64, f64)) -> Option<(f64, f64)> {
+        self.interval_from(LEAST_SAMPLES, delta, range)
+    }
+
+    /// The same from as few as `fewest` samples, for where a rough interval is better than none.
+    pub fn interval_from(
+        &self,
+        fewest: u64,
+        delta: f64,
+        (least, most): (f64, f64),
+    ) -> Option<(f64, f64)> {
         let (count, variance) = (self.count as f64, self.variance());
-        if self.count < LEAST_SAMPLES {
+        if self.count < fewest.max(2) {
             return None;
         }
         let (below, above) = if variance.sqrt() <= 1e-9 * self.mean.abs() {
