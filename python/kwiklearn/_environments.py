@@ -48,9 +48,9 @@ class Hosted:
         self.respond, self.cursor = self.server.respond, self.server.cursor
 
     @classmethod
-    def named(cls, name: str) -> Hosted:
+    def named(cls, name: str, is_worker: bool = False) -> Hosted:
         """What a `gym:` name would start in a child process."""
-        hosted = cls(lambda **args: bridge("child").make(name.removeprefix("gym:"), args))
+        hosted = cls(lambda **args: bridge("child").make(name.removeprefix("gym:"), args), is_worker)
         hosted.name = name
         return hosted
 

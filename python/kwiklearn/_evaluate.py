@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from . import _native
+from ._baselines import env_of
 from ._call import calling
-from ._driven import Driven
-from ._environments import Env, Hosted, calling_in
+from ._environments import Env
 from ._errors import UsageError
 from ._frames import Data, table, tables
 from ._keywords import keywords
-from ._labels import action_label, parse
 from ._options import EvaluateOptions
+from ._players import adapted, needs_python, player, playing
 from ._policy_tables import PolicyTable, policy_table
 from ._result import Record, Result
+from ._rounds import Part
+from ._workers import Executor, workers_for
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-AnyPolicy: TypeAlias = PolicyTable | Callable[[Any], Any]
+
+class Predictor(Protocol):
+    """A model of Stable-Baselines3."""
+
+    def predict(self, observation: Any, /) -> Any: ...
+
+
+AnyPolicy: TypeAlias = PolicyTable | Predictor | Callable[[Any], Any]
 
 
 class Evaluation(Result):
@@ -51,19 +60,6 @@ class Evaluation(Result):
     assumptions: str
 
 
-class _Function:
-    """A policy function as the native module takes it, which deals in labels."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.name = str(getattr(function, "__name__", type(function).__name__))
-        self.function = function
-        self.choose: Callable[[str], str] = lambda state: action_label(function(parse(state)))
-
-    def watch(self, hosted: Hosted) -> None:
-        """Hands it each observation itself, of which a label may be only the bins."""
-        self.choose = lambda _: action_label(self.function(hosted.server.bridge.observation))
-
-
 @keywords(EvaluateOptions)
 def evaluate(
     policy: AnyPolicy,
@@ -71,18 +67,22 @@ def evaluate(
     *,
     log: Data | Sequence[Data] | None = None,
     baseline: AnyPolicy | None = None,
+    executor: Executor | None = None,
     **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
     """Bounds the value of `policy`, by playing it in `env` or from a `log`.
 
     A policy is a mapping, an array, a table or a file; with a log it may be "logged". In an
-    environment it may also be any function from an observation to an action. Given a Gymnasium
-    environment itself, the observations and actions of such functions may be continuous.
+    environment it may also be any function from an observation to an action, or a model of
+    Stable-Baselines3. `workers` share the episodes, on `executor` or else in processes of kwik's
+    own, and do not change the result. Given a Gymnasium environment itself, the observations and
+    actions of functions may be continuous.
     """
+    env = env_of(policy) if env is None and log is None else env
     if (env is None) == (log is None):
         raise UsageError("give either `env`, to play the policy, or `log`")
     policies = {"policy": policy} | ({} if baseline is None else {"baseline": baseline})
-    players = [_player(given, name) for name, given in policies.items()]
+    players = [player(given, name) for name, given in policies.items()]
     own, other = [*players, None][:2]
     if (logged := options.get("logged_policy")) is not None:
         options["logged_policy"] = policy_table(logged, "logged_policy")
@@ -90,22 +90,24 @@ def evaluate(
     if env is None:
         logs = tables(log, "log")
         with calling("kwik.evaluate", options, *heading, log) as call:
-            return Evaluation(_native.evaluate(call, own, other, None, logs))
-    functions = [player for player in players if isinstance(player, _Function)]
-    played: Env | Hosted = env
-    if functions and isinstance(env, str) and env.startswith("gym:") and not options.get("python"):
-        # Observations do not leave a child process.
-        played = Hosted.named(env)
-    with calling_in(played, "kwik.evaluate", options, *heading, env) as (call, given):
-        if isinstance(given, Hosted) and len(functions) == len(players):
-            given = Driven(given, [player.function for player in functions])
-            for index, player in enumerate(players):
-                player.choose = lambda _, action=str(index): action
-        elif isinstance(given, Hosted):
-            for player in functions:
-                player.watch(given)
-        return Evaluation(_native.evaluate(call, own, other, given, []))
+            return Evaluation(_native.evaluate(call, own, other, None, logs, None))
+    heading.append(env)
+    env = adapted(env, players)
+    part, is_python = Part(_play_assignment, (env, players)), needs_python(env, players)
+    with (
+        workers_for(part, executor, options, is_python) as workers,
+        playing(env, players, "kwik.evaluate", options, *heading) as (call, given),
+    ):
+        return Evaluation(_native.evaluate(call, own, other, given, [], workers))
 
 
-def _player(policy: Any, name: str) -> Any:
-    return _Function(policy) if callable(policy) else table(policy_table(policy, name), name)
+def _play_assignment(
+    env: Env,
+    players: list[Any],
+    options: Mapping[str, Any],
+    assignment: str,
+    end_turn: Callable[[], None],
+) -> str:
+    own, other = [*players, None][:2]
+    with playing(env, players, "kwik.evaluate", options, end_turn=end_turn) as (call, given):
+        return _native.evaluate_assignment(call, own, other, given, assignment)

@@ -112,8 +112,8 @@ class RunOptions(AgentOptions, StructureOptions, total=False):
     bins: Annotated[int | Iterable[int] | None,
         "Cut each continuous observation of a gym: environment into N parts, or N1,N2,..."]
     steps: Annotated[int | None,
-        "Steps in all, a resumed run's earlier ones included [default: 100000; 10000 for the "
-        "kernel agent on floats; with `epsilon`, until certified]"]
+        "Steps in all, a resumed run's earlier ones included. On floats the kernel agent takes "
+        "10000 [default: 100000; with `epsilon`, until certified]"]
     seed: Annotated[int | None,
         "The seed of the first run; each further run takes the next [default: 0]"]
     runs: Annotated[int | None, "Independent runs, in parallel [default: 1]"]
@@ -158,12 +158,20 @@ class CertifyOptions(CommonOptions, ObjectiveOptions, StructureOptions, LogOptio
 
 
 class EvaluateOptions(EnvOptions, ObjectiveOptions, LogOptions, total=False):
-    reward_range: Annotated[Range | None, "The least and the greatest reward possible, seen or not"]
+    average: Annotated[bool | None, "Find the long-run reward a step"]
+    reward_range: Annotated[Range | None,
+        "The least and the greatest reward possible, seen or not; bounds need it, and estimates "
+        "do not"]
     delta: Annotated[float | None, "The chance that any bound is wrong [default: 0.05]"]
     epsilon: Annotated[float | None,
-        "Play until the bounds on the policy, and on any gain, are this close"]
+        "Play until the bounds on the policy, and on any gain, are this close; with no bounds, "
+        "the approximate intervals"]
     steps: Annotated[int | None,
-        "The most steps to play [default: 100000; with `epsilon`, until certified]"]
+        "The most steps to play [default: 100000; with `epsilon` or `episodes`, no limit]"]
+    episodes: Annotated[int | None,
+        "Play each policy for this many episodes or, with `average`, long runs"]
+    workers: Annotated[int | None,
+        "Share the episodes among this many copies of the environment; the result is the same"]
     seed: Annotated[int | None, "Seeds the environment and a random policy [default: 0]"]
     episode_limit: Annotated[int | None,
         "Cut episodes after this many steps; the bounds allow for whatever would have followed"]

@@ -18,7 +18,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -42,13 +42,24 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_renew_turn)
 
 
-def pack(env: Env, options: Mapping[str, Any]) -> bytes:
+class Part(NamedTuple):
+    """A worker's side of a job other than a run.
+
+    It gets the `arguments`, the options, an assignment, and a function that ends its turn.
+    """
+
+    function: Callable[..., str]
+    arguments: tuple[Any, ...]
+
+
+def pack(env: Env | Part, options: Mapping[str, Any]) -> bytes:
     """Each round gets a copy, so no two workers share an environment, even on threads."""
     try:
         return _dumps((env, dict(options), _process()))
     except (TypeError, AttributeError, ValueError, pickle.PicklingError) as error:
+        what = "the simulation or a candidate" if isinstance(env, Part) else "`env`"
         raise UsageError(
-            f"`env` cannot be sent to workers ({error}); pass a function that makes it"
+            f"{what} cannot be sent to workers ({error}); pass a function that makes it"
         ) from error
 
 
@@ -60,8 +71,11 @@ def play(task: bytes, assignment: str, attempt: str) -> str | Failure:
             env, options, origin = pickle.loads(task)
             if origin != _process():
                 _adopt(origin, assignment)
+            if isinstance(env, Part):
+                return env.function(*env.arguments, options, assignment, turn.close)
             if is_hosted(env):
-                env = _hosted(env, turn.close)
+                env = Hosted(env, is_worker=True)
+                end_turn_once_seeded(env, turn.close)
             else:
                 turn.close()
             # The run has given every note and warning already.
@@ -75,6 +89,9 @@ def prepare_process() -> None:
     """For a process of kwik's own. Ctrl-C is the parent's to answer."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _end_with_parent(os.getpid())
+    if torch := sys.modules.get("torch"):
+        # A forked process lacks its parent's threads, and would wait for them for ever.
+        torch.set_num_threads(1)
 
 
 class Failure:
@@ -96,13 +113,13 @@ class Failure:
         raise error from Error(f"in a worker:\n{self.text}")
 
 
-def _hosted(env: Env, end_turn: Callable[[], None]) -> Hosted:
-    hosted = Hosted(env, is_worker=True)
-    server, is_settled = hosted.server, False
+def end_turn_once_seeded(hosted: Any, end_turn: Callable[[], None]) -> None:
+    """Only the first reset shows whether an environment draws from a generator that threads share."""
+    server, answer, is_settled = hosted.server, hosted.respond, False
 
     def respond(request: str) -> Any:
         nonlocal is_settled
-        reply = server.respond(request)
+        reply = answer(request)
         if not is_settled and request.startswith('{"op":"reset"'):
             is_settled = True
             if not server.generators.are_shared:
@@ -110,7 +127,6 @@ def _hosted(env: Env, end_turn: Callable[[], None]) -> Hosted:
         return reply
 
     hosted.respond = respond
-    return hosted
 
 
 def _adopt(origin: tuple[str, int], assignment: str) -> None:

@@ -1,17 +1,18 @@
-"""Rounds of a run, played by a `concurrent.futures` executor or by Dask."""
+"""Rounds of a job, played by a `concurrent.futures` executor or by Dask."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent import futures
 from typing import Any, Protocol
 
 from ._display import warn
 from ._environments import Env
 from ._errors import Error, UsageError
-from ._rounds import Failure, pack, play, prepare_process
+from ._rounds import Failure, Part, pack, play, prepare_process
 
 # A round that takes this many workers down with it would take any.
 MOST_LOSSES = 3
@@ -27,7 +28,7 @@ class Executor(Protocol):
 class Workers:
     """What the native run hands its rounds to. Without an `executor`, it starts processes."""
 
-    def __init__(self, executor: Executor | None, env: Env, options: Mapping[str, Any]) -> None:
+    def __init__(self, executor: Executor | None, env: Env | Part, options: Mapping[str, Any]) -> None:
         if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
             raise UsageError(
                 "`executor` must be a concurrent.futures executor or a Dask client, "
@@ -65,6 +66,10 @@ class Workers:
             self._play_again(lost)
             return None
         return [future.result() for future in self.futures]
+
+    def finished(self) -> list[str | None]:
+        results = [it.result() if it.done() and not _failure(it) else None for it in self.futures]
+        return [result if isinstance(result, str) else None for result in results]
 
     def close(self) -> None:
         for future in self.futures:
@@ -119,6 +124,20 @@ class Workers:
                 "again, so a script must be a file, with its work under "
                 '`if __name__ == "__main__":`'
             ) from cause
+
+
+@contextlib.contextmanager
+def workers_for(
+    part: Part, executor: Executor | None, options: Any, needs_python: bool
+) -> Iterator[Workers | None]:
+    """None if the native job can do without. It fills in the count of `workers` in `options`."""
+    if executor is not None and options.get("workers") is None:
+        options["workers"] = default_count(executor)
+    if options.get("workers") is None or not (needs_python or executor is not None):
+        yield None
+        return
+    with contextlib.closing(Workers(executor, part, options)) as workers:
+        yield workers
 
 
 def default_count(executor: Any) -> int:

@@ -45,7 +45,9 @@ impl EpisodeReturn {
         let total = steps.map_or(Ok(Objective::TOTAL), |it| Objective::horizon(it, 1.0)).ok()?;
         let range = ReturnRange::new(total, rewards, None).ok()?;
         let mut found = Self::new(returns, delta, (range.least(), range.most()))?;
-        found.approximate = likely(same).or(found.approximate.filter(|it| it.0 < it.1));
+        let is_telling = rewards.is_some() || returns.moments().variance() > 0.0;
+        found.approximate =
+            likely(same).or(found.approximate.filter(|it| it.0 < it.1 && is_telling));
         Some(found)
     }
 

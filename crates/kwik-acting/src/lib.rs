@@ -20,7 +20,10 @@ pub use certificate::{CertificateOptions, usual_delta};
 pub use certify::{CertifyOptions, CertifyResult, Choose, certify};
 pub use episode_return::EpisodeReturn;
 pub use evaluate::explain as explain_evaluation;
-pub use evaluate::{Chooser, EvaluateOptions, EvaluateResult, Evidence, Player, evaluate};
+pub use evaluate::{
+    Chooser, EvaluateOptions, EvaluateResult, Evidence, Player, evaluate, evaluate_assignment,
+    evaluate_with,
+};
 pub use export::{ExportOptions, ExportResult, export};
 pub use kwik_env::{BRIDGE, Env, EnvOptions, Reply, Responder};
 pub use kwik_logs::{Actions, LogOptions};

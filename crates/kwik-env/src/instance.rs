@@ -46,6 +46,22 @@ impl Instance {
         }
     }
 
+    /// Has the next reset start afresh from `seed`, and the steps after it report these keys of their
+    /// `info`. A replay is of a seed that was used before, and its draws are not tested again.
+    pub fn replicate(&mut self, seed: u64, is_replay: bool, info: &[String]) {
+        match self {
+            Self::Table(simulator, _) => simulator.reseed(seed),
+            Self::Program(live) => live.replicate(seed, is_replay, info),
+        }
+    }
+
+    /// The number that the last step's `info` had under `key`.
+    pub fn info(&self, key: &str) -> Option<f64> {
+        let Self::Program(live) = self else { return None };
+        let value = live.info.as_ref()?.get(key)?;
+        value.as_f64().or(value.as_bool().map(f64::from))
+    }
+
     /// Where a simulator is. A program cannot be saved.
     pub fn position(&self) -> Option<Position> {
         match self {

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use kwik_mdp::{Bounds, Mdp, Objective, Simulator, Spec};
-use kwik_runtime::{Context, Result, ensure, invalid, usage};
+use kwik_runtime::{Context, Result, ensure, invalid};
 use kwik_task::option_names::REWARD_RANGE;
 use kwik_task::{Cuts, DieLabels, Labels, Map, Task, range_of};
 
@@ -92,23 +92,6 @@ impl Source {
             known_rewards: known_rewards.map(Arc::from),
             narrower_range: given.filter(|&given| Some(given) != range),
         })
-    }
-
-    /// For a job that cannot do without a range of rewards.
-    ///
-    /// # Errors
-    /// If none was declared or given.
-    pub fn require_reward_range(&self) -> Result<()> {
-        ensure!(
-            self.spec.declares_rewards(),
-            usage!(
-                "{} does not declare its rewards; give the least and the greatest reward of one \
-                 step with {}",
-                self.name,
-                REWARD_RANGE.set_to("LO,HI")
-            )
-        );
-        Ok(())
     }
 
     /// Numbers unlisted states as a saved run or another process did.

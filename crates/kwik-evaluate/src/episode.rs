@@ -100,7 +100,7 @@ impl Rules {
         &mut self,
         (player, replication): (usize, u64),
         environment: &mut E,
-        mut act: impl FnMut(&E, usize, usize) -> Result<usize, E::Error>,
+        mut act: impl FnMut(&mut E, usize, usize) -> Result<usize, E::Error>,
         mut should_stop: impl FnMut() -> bool,
     ) -> Result<Episode, E::Error> {
         let (range, is_whole) = (&self.range, replication < self.whole_before);

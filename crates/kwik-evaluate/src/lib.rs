@@ -27,6 +27,7 @@ pub use censoring::{Fate, surplus_endings};
 pub use episode::{Episode, Rules};
 pub use error::Error;
 pub use improvement::Improvement;
+pub use kwik_bounds::LongRunMean;
 pub use kwik_certify::{Transition, ValueEstimate};
 pub use log::Log;
 pub use offline::{Findings, Method, Offline, Subject};

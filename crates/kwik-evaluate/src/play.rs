@@ -208,7 +208,7 @@ impl Play {
             for (replication, &player) in
                 replications.flat_map(|it| players.iter().map(move |who| (it, who)))
             {
-                let act = |_: &E, step, state| act(player, step, state);
+                let act = |_: &mut E, step, state| act(player, step, state);
                 let episode = rules.play((player as usize, replication), environment, act, || {
                     watch(self).is_break()
                 });
@@ -340,22 +340,15 @@ impl Play {
             return Ok(None);
         }
         self.next_look = (self.rounds as f64 * LOOK_GROWTH) as u64 + 1;
-        let Evaluation { policy, gain, .. } = self.evaluation()?;
+        let found @ Evaluation { policy, gain, .. } = self.evaluation()?;
         self.width = policy.width().max(gain.map_or(0.0, |gain| gain.width()));
         let Some(aim) = self.epsilon.map(Epsilon::get) else { return Ok(None) };
         if !self.range.is_declared() {
-            let widths = [Some(policy), gain]
-                .into_iter()
-                .flatten()
-                .map(|it| it.estimate.map(|it| it.width()));
-            let ending = match widths.collect::<Option<Vec<_>>>() {
-                Some(widths) => {
-                    widths.iter().all(|&width| width <= aim).then_some(Ending::Estimated)
-                }
-                None => Some(Ending::Stalled),
-            };
             let is_often_cut = self.unfinished as f64 > CUT_SHARE * self.rounds as f64;
-            let ending = ending.or(is_often_cut.then_some(Ending::Stalled));
+            let ending = match found.approximate_width() {
+                Some(width) if width <= aim => Some(Ending::Estimated),
+                width => (width.is_none() || is_often_cut).then_some(Ending::Stalled),
+            };
             return Ok(ending.filter(|_| self.rounds >= EPISODES_TO_STALL));
         }
         let widest = self.comparison.as_ref().map_or(&self.policy, |(_, gains)| gains);

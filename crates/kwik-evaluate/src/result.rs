@@ -1,6 +1,8 @@
 //! What an evaluation finds.
 
+use kwik_bounds::LongRunMean;
 use kwik_certify::{Side, ValueEstimate};
+use kwik_mdp::Objective;
 
 use crate::error::Error;
 
@@ -73,6 +75,35 @@ impl Evaluation {
     /// A policy with no baseline.
     pub fn alone(policy: Assessment) -> Self {
         Self { policy, baseline: None, gain: None }
+    }
+
+    /// Estimates, at the level 95%, from the rewards of a policy and then of any baseline on the same
+    /// seeds. Nothing bounds a long-run average, and a mean that has not settled gets no estimate.
+    pub fn of_long_runs(rewards: &[LongRunMean], objective: Objective) -> Self {
+        let assess = |rewards: Option<&LongRunMean>, sign: f64| {
+            let found = rewards.and_then(|it| it.estimate(0.05));
+            Assessment::UNKNOWN.with(
+                found.and_then(|it| Some(ValueEstimate::new(it.value, it.interval?).times(sign))),
+            )
+        };
+        let (policy, baseline) =
+            (assess(rewards.first(), 1.0), rewards.get(1).map(|it| assess(Some(it), 1.0)));
+        let gains = |baseline: Assessment| {
+            rewards[0]
+                .minus(&rewards[1])
+                .filter(|_| policy.estimate.and(baseline.estimate).is_some())
+        };
+        Self {
+            policy,
+            baseline,
+            gain: baseline.map(|it| assess(gains(it).as_ref(), objective.sign())),
+        }
+    }
+
+    /// The wider of the approximate intervals of the policy and of any gain, if they have estimates.
+    pub fn approximate_width(&self) -> Option<f64> {
+        let mut both = [Some(self.policy), self.gain].into_iter().flatten();
+        both.try_fold(0.0, |widest, it| Some(it.estimate?.width().max(widest)))
     }
 
     /// Narrows the gain to what the two values allow.

@@ -81,13 +81,20 @@ impl Returns {
 
     /// Of one policy's returns.
     pub(crate) fn estimate(&self) -> Option<ValueEstimate> {
-        Some(self.earned().plus(self.rest()?))
+        Some(self.unless_alike(self.earned().plus(self.rest()?)))
     }
 
     /// Of the gains, given the returns that they are the differences of.
     pub(crate) fn gain_estimate(&self, policy: &Self, baseline: &Self) -> Option<ValueEstimate> {
         let rest = policy.rest()?.plus(baseline.rest()?.times(-1.0));
-        Some(self.earned().plus(rest.times(self.range.safe_side().sign())))
+        Some(self.unless_alike(self.earned().plus(rest.times(self.range.safe_side().sign()))))
+    }
+
+    /// With no range, samples that are all alike say nothing of how far off a rare one may be.
+    fn unless_alike(&self, mut estimate: ValueEstimate) -> ValueEstimate {
+        let is_telling = self.range.is_declared() || self.sample.moments.variance() > 0.0;
+        estimate.approximate = estimate.approximate.filter(|_| is_telling);
+        estimate
     }
 
     /// Whether truncation leaves more uncertainty than sampling does.

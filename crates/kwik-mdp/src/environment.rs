@@ -126,6 +126,11 @@ impl Simulator {
         Self { mdp: mdp.into(), position: Position { generator, state: None } }
     }
 
+    /// Draws from here on as a new one with this seed would.
+    pub fn reseed(&mut self, seed: u64) {
+        self.position.generator = Xoshiro256PlusPlus::seed_from_u64(seed);
+    }
+
     /// The table that is sampled.
     pub fn mdp(&self) -> &Mdp {
         &self.mdp

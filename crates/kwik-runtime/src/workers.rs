@@ -23,6 +23,9 @@ pub trait Executor: Sync {
     /// # Errors
     /// If an assignment failed.
     fn collect(&self) -> Result<Option<Vec<String>>, Box<dyn StdError + Send + Sync>>;
+
+    /// The same for those that have succeeded so far, with `None` for the others.
+    fn finished(&self) -> Vec<Option<String>>;
 }
 
 /// The result of each assignment, or of none if the user asks to stop.

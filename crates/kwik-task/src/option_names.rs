@@ -15,6 +15,7 @@ kwik_runtime::option_names! {
     DETERMINISTIC = "deterministic",
     ENV_ARG = "env_arg",
     ENV_TIMEOUT = "env_timeout",
+    EPISODES = "episodes",
     EPISODE_LIMIT = "episode_limit",
     EPSILON = "epsilon",
     GAMMA = "gamma",

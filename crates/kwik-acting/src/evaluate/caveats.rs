@@ -3,7 +3,9 @@
 use kwik_evaluate::Method;
 use kwik_report::numbers;
 use kwik_task::objective::meaning;
-use kwik_task::option_names::{HORIZON, LOGGED_POLICY, MARKOV, RETURN_RANGE, START, STATES, STEPS};
+use kwik_task::option_names::{
+    HORIZON, LOGGED_POLICY, MARKOV, RETURN_RANGE, REWARD_RANGE, START, STATES, STEPS,
+};
 
 use super::result::{Account, EvaluateResult, Logged, Start};
 
@@ -17,7 +19,9 @@ impl EvaluateResult {
             return Vec::new();
         }
         let mut remarks = Vec::from_iter(self.want_of_estimate());
-        if !self.evaluation.policy.width().is_finite() {
+        if !self.range.is_declared() {
+            remarks.extend(self.want_of_bounds());
+        } else if !self.evaluation.policy.width().is_finite() {
             remarks.push(format!(
                 "Nothing limits what an episode can earn, so a bound is missing. {} or {} gives one.",
                 RETURN_RANGE.set_to("LO,HI"),
@@ -31,16 +35,45 @@ impl EvaluateResult {
                 Account::Logged(_) => None,
             };
             remarks.push(format!(
-                "{} of {} stopped before the task ended, and the bounds allow for whatever would \
+                "{} of {} stopped before the task ended, and the {} allow for whatever would \
                  have followed. If only the first steps matter to you, add {}.",
                 numbers::count(self.unfinished),
                 numbers::plural(episodes, "episode"),
+                if self.range.is_declared() { "bounds" } else { "estimates try to" },
                 HORIZON.set_to(steps.as_deref().unwrap_or("H"))
             ));
         }
         remarks.extend(self.choice_of_horizon());
         remarks.extend(self.logged().into_iter().flat_map(|logged| self.remarks_on(logged)));
         remarks
+    }
+
+    /// How to get bounds, and what an estimate without them leaves out.
+    fn want_of_bounds(&self) -> Vec<String> {
+        let range = REWARD_RANGE.set_to("LO,HI");
+        let Some(runs) = self.long_runs() else {
+            let is_alike =
+                self.evaluation.policy.estimate.is_some_and(|it| it.approximate.is_none());
+            let unseen = format!(
+                "Every episode earned the same, but an outcome with a chance of up to {} may not have shown.",
+                numbers::percent((3.0 / self.episodes as f64).min(1.0))
+            );
+            let advice = format!(
+                "For bounds, give the least and the greatest reward of a step with {range}."
+            );
+            return is_alike.then_some(unseen).into_iter().chain([advice]).collect();
+        };
+        let warm_up = numbers::plural(runs.warm_up, "step");
+        let restarts = format!(
+            "A time limit cut the runs {}, and each part has a warm-up. Without that limit a mean settles better.",
+            numbers::plural(runs.restarts, "time")
+        );
+        let advice = format!(
+            "A warm-up of {warm_up} is left out of each run. No sample can bound a long-run average; \
+             {} with {range} bounds the total of H steps.",
+            HORIZON.set_to("H")
+        );
+        (runs.restarts > 0).then_some(restarts).into_iter().chain([advice]).collect()
     }
 
     /// Why there is a horizon that nobody asked for, and what it leaves out.
@@ -72,6 +105,9 @@ impl EvaluateResult {
             .find(|it| it.estimate.is_none())?;
         let horizon = HORIZON.set_to("H");
         let need = match self.logged() {
+            None if self.long_runs().is_some() => format!(
+                "a mean that settles within a run: raise {STEPS}, unless something in the task grows without end"
+            ),
             None if self.episodes == 0 => format!("a whole episode: raise {STEPS}"),
             None => format!("episodes that end, or {horizon}"),
             Some(logged) if !logged.may_be_markov => "more finished episodes that act as the policy does".into(),
@@ -133,20 +169,22 @@ impl EvaluateResult {
     }
 
     pub(super) fn assumptions(&self) -> String {
-        let (objective, (rewards, returns)) = (self.range.objective(), self.declared);
-        let returns = returns.map_or(String::new(), |range| {
-            format!(
-                ", and what an episode earns from any point on in [{}, {}]",
-                range.lower(),
-                range.upper()
-            )
+        let (rewards, returns) = self.declared;
+        let ranges =
+            [("rewards lie", rewards), ("what an episode earns from any point on lies", returns)];
+        let ranges = ranges.map(|(what, range)| {
+            range.map(|it| format!("{what} in [{}, {}]", it.lower(), it.upper()))
         });
-        let mut text = format!(
-            "{} The bounds assume that rewards lie in [{}, {}]{returns}.",
-            meaning(objective),
-            rewards.lower(),
-            rewards.upper()
-        );
+        let mut text = meaning(self.objective());
+        if self.range.is_declared() {
+            text += &format!(
+                " The bounds assume that {}.",
+                Vec::from_iter(ranges.into_iter().flatten()).join(", and ")
+            );
+        }
+        if self.long_runs().is_some() {
+            return text + " The estimate assumes that the task settles well within a run.";
+        }
         let Some(logged) = self.logged() else {
             return text + " Each episode must start afresh. The state need not be Markov.";
         };

@@ -206,7 +206,7 @@ impl<'a> Inquiry<'a> {
             is_withdrawn: false,
             episode_returns: [0, 1].map(of_logged),
             range: self.range,
-            declared: (log.spec().reward_range(), self.objective.return_range),
+            declared: (Some(log.spec().reward_range()), self.objective.return_range),
             delta: self.delta,
             names,
             steps: visits.iter().sum(),

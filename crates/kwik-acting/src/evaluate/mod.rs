@@ -1,5 +1,6 @@
 //! What a given policy is worth, and whether it is better than another.
 
+mod averaging;
 mod caveats;
 mod default_objective;
 mod differences;
@@ -11,6 +12,8 @@ mod result;
 mod show;
 mod wording;
 
+use kwik_env::Env;
+use kwik_runtime::workers::Executor;
 use kwik_runtime::{Context, JobResult, Output, Result};
 use kwik_task::option_names::REPORT;
 
@@ -19,8 +22,9 @@ use crate::audit;
 
 pub use self::errors::explain;
 pub(crate) use self::from_logs::improve;
-pub use self::options::{Chooser, EvaluateOptions, Evidence, Player};
+pub use self::options::{EvaluateOptions, Evidence, Player};
 pub use self::result::EvaluateResult;
+pub use kwik_replicate::Chooser;
 
 /// Bounds the value of `policy` and, with a baseline, its gain over that.
 ///
@@ -33,10 +37,24 @@ pub fn evaluate(
     options: &EvaluateOptions,
     context: &Context,
 ) -> Result<EvaluateResult> {
+    evaluate_with(policy, evidence, options, None, context)
+}
+
+/// As [`evaluate()`], with the episodes played wherever any `executor` sends them. The result is the same.
+///
+/// # Errors
+/// As that, and if the executor fails.
+pub fn evaluate_with(
+    policy: &Player,
+    evidence: &Evidence,
+    options: &EvaluateOptions,
+    executor: Option<&dyn Executor>,
+    context: &Context,
+) -> Result<EvaluateResult> {
     let report = Output::claim_if(REPORT, options.report.as_deref(), context)?;
     let plan = Plan::new(policy, evidence, options)?;
     let result = match evidence {
-        Evidence::Env(env) => playing::play(env, &plan, context)?,
+        Evidence::Env(env) => playing::play(env, &plan, executor, context)?,
         Evidence::Logs(inputs) => from_logs::evaluate(inputs, &plan, context)?,
     };
     // Reading the logs has named their broken episodes.
@@ -47,4 +65,19 @@ pub fn evaluate(
         output.write_page(&page)?;
     }
     Ok(result)
+}
+
+/// A worker's side of [`evaluate_with`], which is given that job's own arguments.
+///
+/// # Errors
+/// If the environment is not the job's, or it or a policy fails.
+pub fn evaluate_assignment(
+    policy: &Player,
+    env: &Env,
+    options: &EvaluateOptions,
+    assignment: &str,
+    context: &Context,
+) -> Result<String> {
+    let plan = Plan::new(policy, &Evidence::Env(env.clone()), options)?;
+    playing::play_assignment(env, &plan, assignment, context)
 }

@@ -1,12 +1,12 @@
 //! The options of evaluating a policy.
 
-use std::fmt;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kwik_env::{Env, EnvOptions};
 use kwik_logs::LogOptions;
+use kwik_replicate::{Chooser, Entrant};
 use kwik_rmax::{Bounds, Delta, Epsilon};
 #[cfg(feature = "clap")]
 use kwik_runtime::flags;
@@ -32,18 +32,6 @@ pub enum Player {
     Function(Arc<dyn Chooser>),
 }
 
-/// A policy in the caller's own code. It is called on the thread that called the job.
-pub trait Chooser: fmt::Debug + Send + Sync {
-    /// What to call it in the result.
-    fn name(&self) -> String;
-
-    /// The label of the action to take in the state with this label.
-    ///
-    /// # Errors
-    /// If it fails. The job returns the error as [`Error::External`](kwik_runtime::Error::External).
-    fn choose(&self, state: &str) -> Result<String, Box<dyn std::error::Error + Send + Sync>>;
-}
-
 impl From<Input> for Player {
     fn from(input: Input) -> Self {
         match input {
@@ -62,7 +50,23 @@ impl From<PathBuf> for Player {
 }
 
 impl Player {
-    pub(super) fn name(&self) -> String {
+    /// The policy, to play in an environment.
+    ///
+    /// # Errors
+    /// If it means something only in a log.
+    pub fn entrant(&self) -> Result<Entrant> {
+        match self {
+            Self::Logged => Err(usage!(
+                "the policy `logged` is whatever wrote a log, so it needs {} in place of an environment",
+                names::LOG
+            )),
+            Self::Table(input) => Ok(Entrant::File(input.clone())),
+            Self::Function(function) => Ok(Entrant::Function(function.clone())),
+        }
+    }
+
+    /// What a result calls it.
+    pub fn name(&self) -> String {
         match self {
             Self::Logged => "logged".into(),
             Self::Table(input) => input.to_string(),
@@ -103,7 +107,7 @@ pub struct EvaluateOptions {
     #[serde(flatten)]
     #[cfg_attr(feature = "clap", command(flatten))]
     pub objective: ObjectiveOptions,
-    /// The least and the greatest reward possible, seen or not
+    /// The least and the greatest reward possible, seen or not; bounds need it, and estimates do not
     #[cfg_attr(feature = "clap", arg(long, value_name = "LO,HI", value_parser = parse_bounds))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     pub reward_range: Option<Bounds>,
@@ -111,13 +115,22 @@ pub struct EvaluateOptions {
     #[cfg_attr(feature = "clap", arg(long, value_parser = flags::checked::<Delta>))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     pub delta: Option<Delta>,
-    /// Play until the bounds on the policy, and on any gain, are this close
+    /// Play until the bounds on the policy, and on any gain, are this close; with no bounds, the
+    /// approximate intervals
     #[cfg_attr(feature = "clap", arg(long, value_parser = flags::checked::<Epsilon>))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     pub epsilon: Option<Epsilon>,
-    /// The most steps to play [default: 100000; with `epsilon`, until certified]
+    /// The most steps to play [default: 100000; with `epsilon` or `episodes`, no limit]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", value_parser = flags::count::<u64>))]
     pub steps: Option<u64>,
+    /// Play each policy for this many episodes or, with `average`, long runs
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = flags::count::<NonZeroU64>))]
+    pub episodes: Option<NonZeroU64>,
+    /// Share the episodes among this many copies of the environment; the result is the same
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = flags::count::<NonZeroU64>))]
+    pub workers: Option<NonZeroU64>,
     /// Seeds the environment and a random policy [default: 0]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub seed: Option<u64>,
@@ -166,6 +179,9 @@ impl<'a> Plan<'a> {
                 vec![
                     (names::EPSILON, options.epsilon.is_some()),
                     (names::STEPS, options.steps.is_some()),
+                    (names::EPISODES, options.episodes.is_some()),
+                    (names::WORKERS, options.workers.is_some()),
+                    (names::AVERAGE, options.objective.average),
                     (names::SEED, options.seed.is_some()),
                     (names::EPISODE_LIMIT, options.episode_limit.is_some()),
                     (names::ENV_ARG, !options.env.env_arg.is_empty()),

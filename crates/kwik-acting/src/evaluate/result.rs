@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 
+use kwik_env::Source;
 use kwik_evaluate::{Assessment, Ending, Evaluation, Method, ReturnRange};
 use kwik_mdp::Objective;
 use kwik_rmax::{Bounds, Delta, Epsilon};
@@ -10,6 +11,7 @@ use kwik_task::objective::quantity;
 use serde::{Serialize, Serializer};
 
 use super::differences::{Difference, Differences};
+use super::options::EvaluateOptions;
 use crate::episode_return::EpisodeReturn;
 use crate::figures::Figures;
 use crate::refuted::Refuted;
@@ -25,7 +27,7 @@ pub struct EvaluateResult {
     pub(super) episode_returns: [Option<EpisodeReturn>; 2],
     pub(super) range: ReturnRange,
     /// The ranges of rewards and of returns.
-    pub(super) declared: (Bounds, Option<Bounds>),
+    pub(super) declared: (Option<Bounds>, Option<Bounds>),
     pub(super) delta: Delta,
     /// Of the policy, and of any baseline.
     pub(super) names: Vec<String>,
@@ -44,7 +46,13 @@ impl EvaluateResult {
 
     /// What the policy was judged by.
     pub fn objective(&self) -> Objective {
-        self.range.objective()
+        let objective = self.range.objective();
+        self.long_runs()
+            .map_or(objective, |_| Objective::AVERAGE.with_minimize(objective.minimizes()))
+    }
+
+    pub(super) fn long_runs(&self) -> Option<LongRuns> {
+        if let Account::Played(played) = &self.account { played.long_runs } else { None }
     }
 
     pub(super) fn withdraw(&mut self) {
@@ -107,6 +115,31 @@ pub(super) struct Played {
     /// If a pilot chose the horizon, the episodes that were still going there.
     #[serde(skip)]
     pub(super) outlasting: Option<u64>,
+    #[serde(flatten)]
+    pub(super) long_runs: Option<LongRuns>,
+}
+
+impl Played {
+    pub(super) fn new(source: &Source, options: &EvaluateOptions, stopped: Ending) -> Self {
+        Self {
+            env: source.name().into(),
+            seed: options.seed.unwrap_or(0),
+            stopped,
+            epsilon: options.epsilon,
+            time_limit: source.time_limit(),
+            outlasting: None,
+            long_runs: None,
+        }
+    }
+}
+
+/// The runs behind a long-run average.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct LongRuns {
+    /// The steps left out at the start of each.
+    pub(super) warm_up: u64,
+    /// How often a time limit cut them.
+    pub(super) restarts: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -176,6 +209,8 @@ struct Json<'a> {
     #[serde(flatten)]
     comparison: Option<Comparison<'a>>,
     refuted: &'a [Refuted],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_bounds: Option<&'static str>,
     method: Method,
     steps: u64,
     episodes: u64,
@@ -212,6 +247,8 @@ impl Serialize for EvaluateResult {
             },
             comparison: evaluation.baseline.zip(evaluation.gain).map(comparison),
             refuted: &self.refuted,
+            no_bounds: (!self.range.is_declared())
+                .then(|| self.long_runs().map_or("no_reward_range", |_| "average")),
             method: self.method(),
             steps: self.steps,
             episodes: self.episodes,

@@ -6,7 +6,7 @@ use kwik_runtime::JobResult;
 use kwik_task::objective::quantity;
 
 use super::result::{Account, EvaluateResult};
-use crate::figures::{FIGURES, HOW_TO_READ, plot, row, shown};
+use crate::figures::{FIGURES, HOW_TO_READ, likely, plot, row, sentence, shown};
 use crate::refuted;
 
 const UNCOVERED: [&str; 3] = ["state", "action", "visits an episode"];
@@ -22,13 +22,31 @@ impl EvaluateResult {
         [(self.name(0), found.policy)].into_iter().chain(baseline).chain(gain).collect()
     }
 
+    fn has_bounds(&self) -> bool {
+        !self.is_withdrawn && self.range.is_declared()
+    }
+
+    /// A chart of the approximate intervals, for want of bounds.
+    fn chart_estimates(&self, title: String, rows: &[(String, Assessment)], page: &mut Page) {
+        let mut rows = rows.to_vec();
+        for (_, found) in &mut rows {
+            (found.lower, found.upper) =
+                likely(found.estimate).unwrap_or((found.lower, found.upper));
+        }
+        if let Some(plot) = plot(title.clone(), &rows) {
+            let caption =
+                "The dot is the estimate. The line is an approximate 95% interval, not a bound.";
+            page.chart(sentence(title), caption, &plot);
+        }
+    }
+
     fn figures(&self) -> impl Iterator<Item = Vec<String>> {
         self.rows().into_iter().map(row)
     }
 
     fn fields(&self) -> Vec<(&'static str, String)> {
         let mut fields = Vec::from_iter(self.episode_returns[0].as_ref().map(|it| it.field()));
-        fields.extend((!self.is_withdrawn).then(|| ("bounds from", self.basis())));
+        fields.extend(self.has_bounds().then(|| ("bounds from", self.basis())));
         if let Account::Logged(logged) = &self.account {
             let effective = logged.effective_episodes.map(|it| numbers::count(it as u64));
             fields.extend(effective.map(|episodes| ("effective episodes", episodes)));
@@ -96,9 +114,13 @@ impl JobResult for EvaluateResult {
         page.paragraph(self.heading());
         page.highlights(estimates.iter().map(|(name, figure)| (name.as_str(), figure.clone())));
         let (values, gain) = rows.split_at(rows.len().min(2));
-        let quantity = quantity(self.range.objective());
+        let quantity = quantity(self.objective());
         refuted::describe(&self.refuted, &mut page);
         page.section("The figures");
+        if !self.range.is_declared() {
+            self.chart_estimates(format!("gain in the expected {quantity}"), gain, &mut page);
+            self.chart_estimates(format!("expected {quantity}"), values, &mut page);
+        }
         if let Some(plot) = plot(format!("gain in the expected {quantity}"), gain) {
             let caption = "The policy is proved better if the whole line is to the right of zero.";
             page.chart("The gain", format!("{HOW_TO_READ} {caption}"), &plot);
@@ -113,7 +135,7 @@ impl JobResult for EvaluateResult {
         if let Some((name, text)) = self.episode_returns[0].as_ref().map(|it| it.field()) {
             page.paragraph(format!("Undiscounted {name}: {text}."));
         }
-        if !self.is_withdrawn {
+        if self.has_bounds() {
             page.paragraph(format!("The bounds come from {}.", self.basis()));
         }
         self.remarks().into_iter().for_each(|remark| _ = page.paragraph(remark));

@@ -7,7 +7,7 @@ use kwik_task::option_names::EPSILON;
 
 use super::result::{Account, EvaluateResult, Logged};
 use crate::certificate::confidence_of;
-use crate::figures::{between, sentence, shown, toward_zero};
+use crate::figures::{between, likely, sentence, shown, toward_zero};
 
 impl EvaluateResult {
     pub(super) fn logged(&self) -> Option<&Logged> {
@@ -29,7 +29,8 @@ impl EvaluateResult {
     }
 
     pub(super) fn heading(&self) -> String {
-        let episodes = numbers::plural(self.episodes, "episode");
+        let episodes =
+            numbers::plural(self.episodes, self.long_runs().map_or("episode", |_| "run"));
         match &self.account {
             Account::Played(played) => {
                 let players =
@@ -38,7 +39,9 @@ impl EvaluateResult {
                 let end = match (played.stopped, played.epsilon) {
                     (Ending::Interrupted, _) => ", and was interrupted".into(),
                     _ if self.is_withdrawn => String::new(),
-                    (Ending::Certified, Some(aim)) => format!(", and reached {EPSILON} {aim}"),
+                    (Ending::Certified | Ending::Estimated, Some(aim)) => {
+                        format!(", and reached {EPSILON} {aim}")
+                    }
                     (_, Some(aim)) => format!(", and did not reach {EPSILON} {aim}"),
                     _ => String::new(),
                 };
@@ -93,7 +96,35 @@ impl EvaluateResult {
         })
     }
 
+    /// What stands in for a proof where nothing was declared.
+    fn likelihood(&self) -> String {
+        let interval = |found: &Assessment| {
+            let (least, most) = likely(found.estimate)?;
+            let (lower, upper) = numbers::interval(least, most);
+            let text = format!(
+                "likely between {lower} and {upper} (an approximate 95% interval, not a bound)"
+            );
+            Some((text, least, most))
+        };
+        let (policy, gain) = (self.evaluation.policy, self.evaluation.gain);
+        match (interval(&gain.unwrap_or(policy)), gain.as_ref().and_then(shown)) {
+            (None, _) => "Nothing is proved.".into(),
+            (Some((text, ..)), None) => format!("That is {text}."),
+            (Some((text, least, most)), Some(gain)) => {
+                let verdict = match (least > 0.0, most < 0.0) {
+                    (true, _) => "This policy is likely better than the baseline",
+                    (_, true) => "This policy is likely worse than the baseline",
+                    _ => "Whether this policy is better than the baseline is unknown",
+                };
+                format!("{verdict}: the gain is about {gain}, and {text}.")
+            }
+        }
+    }
+
     fn proof(&self) -> String {
+        if !self.range.is_declared() {
+            return self.likelihood();
+        }
         let sure = format!("with {} confidence", confidence_of(self.delta));
         let (policy, is_cost) = (self.name(0), self.objective().minimizes());
         let (least, most) = (self.range.least(), self.range.most());

@@ -35,6 +35,8 @@ A log cannot show what was never tried, so the states, actions and reward range 
 const EVALUATE: &str = "\
 Examples:
   kwik evaluate policy.csv riverswim --epsilon 500
+  kwik evaluate new.csv gym:Taxi-v4 --baseline old.csv --episodes 1000 --workers 4
+  kwik evaluate orders.csv inventory --average
   kwik evaluate logged --log log.csv --return-range 0,1
   kwik evaluate new.csv --log log.csv --baseline logged --return-range 0,1";
 
@@ -77,6 +79,7 @@ pub(crate) enum Command {
     },
     /// Bound what a given policy is worth, by playing it or from logs
     #[command(after_help = EVALUATE, mut_group("EnvOptions", |it| it.conflicts_with("log")))]
+    #[command(mut_arg("average", shown))]
     Evaluate {
         /// A table of state, action and optionally probability and step; or "logged", for whatever
         /// wrote the logs

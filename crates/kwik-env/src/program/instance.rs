@@ -37,6 +37,12 @@ pub struct ProgramInstance {
     is_tabled: bool,
     /// Sent with the first reset.
     pub(super) seed: Option<u64>,
+    /// What else the request says that has the seed.
+    replication: String,
+    /// Whether another candidate has had this seed, so that these draws are no fresh ones.
+    is_replay: bool,
+    /// That of the last step.
+    pub(crate) info: Option<Value>,
     /// One for each copy of the task. As an [`Environment`], it plays the first.
     pub(super) lanes: Vec<Lane>,
     starts: StartCheck,
@@ -81,6 +87,9 @@ impl ProgramInstance {
             is_tabled,
             program,
             seed: Some(seed),
+            replication: String::new(),
+            is_replay: false,
+            info: None,
             starts: StartCheck::default(),
             request: String::new(),
             rewards: None,
@@ -100,6 +109,11 @@ impl ProgramInstance {
     ) -> Self {
         (self.rewards, self.promised) = (rewards, promised);
         self
+    }
+
+    pub(crate) fn replicate(&mut self, seed: u64, is_replay: bool, info: &[String]) {
+        self.replication = format!(r#","replication":true,"info":{}"#, Value::from(info));
+        (self.seed, self.is_replay) = (Some(seed), is_replay);
     }
 
     /// Checks that the replies so far were in step with the requests.
@@ -190,6 +204,7 @@ impl ProgramInstance {
 
     pub(super) fn read_step(&mut self, reply: Stepped) -> Result<(Step, Option<Vec<Allowed>>)> {
         let Stepped { reward, terminated, truncated, .. } = reply;
+        self.info = reply.info;
         let next_state = match terminated && self.has_one_end() {
             true => self.numbering.number(END, Some(&[]))?,
             false => self.number(&reply.next_state, reply.actions)?,
@@ -246,7 +261,7 @@ impl ProgramInstance {
 
     fn check_start(&mut self, state: usize) -> Result<()> {
         let declared = &self.numbering;
-        let Some(start) = declared.spec.start() else { return Ok(()) };
+        let Some(start) = declared.spec.start().filter(|_| !self.is_replay) else { return Ok(()) };
         let evidence = match self.starts.observe(start, state) {
             Ok(()) => return Ok(()),
             Err(Mismatch::Impossible) => {
@@ -291,7 +306,7 @@ impl ProgramInstance {
         self.set_mask(copy, next_state, mask.filter(|_| !terminated))?;
         let (lane, states) = (&mut self.lanes[copy], &self.numbering);
         lane.state = (!terminated && !truncated).then_some(next_state);
-        if lane.opening.has_room() && copy < COPIES_COMPARED {
+        if lane.opening.has_room() && copy < COPIES_COMPARED && !self.is_replay {
             let is_first = std::mem::take(&mut lane.is_at_start);
             let step = Step { next_state: states.fingerprint(next_state), ..step };
             if lane.opening.note(is_first, states.pair_fingerprint(state, action), step) {
@@ -323,7 +338,10 @@ impl Environment for ProgramInstance {
             }
         }
         let reply = match self.seed.take() {
-            Some(seed) => self.ask(format_args!(r#"{{"op":"reset","seed":{seed}}}"#))?,
+            Some(seed) => {
+                let more = std::mem::take(&mut self.replication);
+                self.ask(format_args!(r#"{{"op":"reset","seed":{seed}{more}}}"#))?
+            }
             None => self.ask(format_args!(r#"{{"op":"reset"}}"#))?,
         };
         self.begin(0, reply)

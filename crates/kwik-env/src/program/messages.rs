@@ -25,6 +25,7 @@ pub(super) struct Stepped<S = Value> {
     pub(super) terminated: bool,
     #[serde(default)]
     pub(super) truncated: bool,
+    pub(super) info: Option<Value>,
     pub(super) action_mask: Option<Vec<Allowed>>,
 }
 

@@ -58,6 +58,7 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Table>()?;
     module.add_function(wrap_pyfunction!(certify, module)?)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(evaluate_assignment, module)?)?;
     module.add_function(wrap_pyfunction!(export, module)?)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
     module.add_function(wrap_pyfunction!(solve, module)?)
@@ -73,6 +74,10 @@ impl Executor for Workers {
 
     fn collect(&self) -> Result<Option<Vec<String>>, Box<dyn Error + Send + Sync>> {
         Ok(Python::attach(|py| self.0.call_method0(py, "collect")?.extract(py))?)
+    }
+
+    fn finished(&self) -> Vec<Option<String>> {
+        Python::attach(|py| self.0.call_method0(py, "finished")?.extract(py)).unwrap_or_default()
     }
 }
 
@@ -105,6 +110,7 @@ enum GivenPolicy<'py> {
 /// A Python function from the label of a state to that of an action.
 #[derive(Debug, FromPyObject)]
 struct Function {
+    begin: Py<PyAny>,
     choose: Py<PyAny>,
     name: String,
 }
@@ -123,7 +129,11 @@ impl Chooser for Function {
         self.name.clone()
     }
 
-    fn choose(&self, state: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
+    fn begin(&self, seed: u64) -> Result<(), Box<dyn Error + Send + Sync>> {
+        Ok(Python::attach(|py| self.begin.call1(py, (seed,)).map(drop))?)
+    }
+
+    fn choose(&self, state: &str) -> Result<Option<String>, Box<dyn Error + Send + Sync>> {
         Ok(Python::attach(|py| self.choose.bind(py).call1((state,))?.extract())?)
     }
 }
@@ -136,6 +146,7 @@ fn evaluate(
     baseline: Option<GivenPolicy<'_>>,
     env: Option<Environment<'_>>,
     logs: Vec<Rows<'_>>,
+    workers: Option<Py<PyAny>>,
 ) -> PyResult<BoxedResult> {
     let (policy, mut options): (_, EvaluateOptions) = (policy.player()?, call.options(py)?);
     options.baseline = baseline.map(GivenPolicy::player).transpose()?;
@@ -143,9 +154,31 @@ fn evaluate(
         Some(env) => Evidence::Env(env.env()?),
         None => Evidence::Logs(logs.into_iter().map(Rows::input).collect::<PyResult<_>>()?),
     };
-    let calls_python = matches!(evidence, Evidence::Env(Env::Hosted(_)))
+    let calls_python = workers.is_some()
+        || matches!(evidence, Evidence::Env(Env::Hosted(_)))
         || options.baseline.iter().chain([&policy]).any(|it| matches!(it, Player::Function(_)));
-    let job = move |context: &Context| acting::evaluate(&policy, &evidence, &options, context);
+    let workers = workers.map(Workers);
+    let job = move |context: &Context| {
+        let executor = workers.as_ref().map(|it| it as &dyn Executor);
+        acting::evaluate_with(&policy, &evidence, &options, executor, context)
+    };
     let result = if calls_python { call.run_here(py, job) } else { call.run(py, job) };
     Ok(BoxedResult::new(result?, call))
+}
+
+#[pyfunction]
+fn evaluate_assignment(
+    py: Python<'_>,
+    call: &Call,
+    policy: GivenPolicy<'_>,
+    baseline: Option<GivenPolicy<'_>>,
+    env: Environment<'_>,
+    assignment: &str,
+) -> PyResult<String> {
+    let (policy, env, mut options): (_, _, EvaluateOptions) =
+        (policy.player()?, env.env()?, call.options(py)?);
+    options.baseline = baseline.map(GivenPolicy::player).transpose()?;
+    call.run_here(py, |context| {
+        acting::evaluate_assignment(&policy, &env, &options, assignment, context)
+    })
 }

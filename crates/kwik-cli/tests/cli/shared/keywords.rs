@@ -122,8 +122,13 @@ impl Module {
             assert_eq!(flag.get_long(), Some(&*key.replace('_', "-")));
             // An option that only one job has a use for is hidden, and asked for by name.
             let is_shown = !flag.is_hide_set()
-                || [("Run", "bins"), ("Agent", "average"), ("Solve", "average")]
-                    .contains(&(name, &key));
+                || [
+                    ("Run", "bins"),
+                    ("Agent", "average"),
+                    ("Solve", "average"),
+                    ("Evaluate", "average"),
+                ]
+                .contains(&(name, &key));
             if is_shown && is_wanted(&key) && !all.contains(&key) {
                 self.keyword(&key, &python_type(flag), &documentation(flag));
                 all.push(key);

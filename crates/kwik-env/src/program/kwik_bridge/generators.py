@@ -9,6 +9,7 @@ import hashlib
 import importlib
 import json
 import random
+import sys
 import threading
 import types
 from collections.abc import Callable
@@ -109,11 +110,41 @@ def has_seed(generator: Any, seed: int) -> bool:
     return isinstance(entropy, int) and entropy == seed
 
 
+class Reseeder:
+    """Sets generators from a seed alone, quickly enough to do so for every episode."""
+
+    def __init__(self, found: list[Found]) -> None:
+        self.generators = [each.generator for each in found]
+        self.states = [*map(state_of, self.generators)]
+        is_main = threading.current_thread() is threading.main_thread()
+        self.torch = getattr(sys.modules.get("torch"), "default_generator", None) if is_main else None
+        self.torch_state = self.torch and self.torch.get_state()
+
+    def seed(self, seed: int, purpose: str) -> None:
+        for place, generator in enumerate(self.generators):
+            digest = hashlib.sha256(f"{purpose} {seed} {place}".encode()).digest()
+            number = int.from_bytes(digest, "big")
+            if isinstance(generator, random.Random):
+                generator.seed(number)
+            elif isinstance(getattr(generator, "_bit_generator", None), np.random.MT19937):
+                generator.seed(np.frombuffer(digest, "<u4"))
+            else:
+                set_state(generator, state_of(seeded_like(generator, number)))
+        if self.torch is not None:
+            self.torch.manual_seed(seed + (1 << 62))
+
+    def give_back(self) -> None:
+        for generator, state in zip(self.generators, self.states, strict=True):
+            set_state(generator, state)
+        if self.torch is not None:
+            self.torch.set_state(self.torch_state)
+
+
 class Generators:
     """Mixes the seed into each generator's state, so that a seed of the user's own still counts.
 
     In a worker the state of a shared generator depends on what the process played before, so
-    there the seed replaces it.
+    there the seed replaces it. So it does in a replication, which must be the same wherever it runs.
     """
 
     def __init__(self, env: Any, is_worker: bool) -> None:
@@ -124,11 +155,17 @@ class Generators:
         self.first: set[str] = set()
         # Each generator, its state as found, and its fingerprint once seeded.
         self.borrowed: list[tuple[Found, Any, str]] = []
+        self.is_replicating = False
+        self.reseeder: Reseeder | None = None
 
     def reset(self, reset: Callable[[int | None], Any], seed: int | None) -> Any:
-        if seed is not None:
+        if seed is not None and not self.is_replicating:
             return self.begin(reset, seed)
-        result = reset(None)
+        if seed is not None:
+            self.reseeder = self.reseeder or self.survey(reset)
+            self.reseeder.seed(seed, "environment")
+            self.seed, self.stirred = seed, 0
+        result = reset(seed)
         if self.first:
             # A reset that seeds with a constant would give every episode the same draws.
             restarted = [it for it in self.find() if fingerprint(it.generator) in self.first]
@@ -152,6 +189,18 @@ class Generators:
         # Otherwise the start was drawn from a generator that had not been seeded yet.
         return result if self.first <= before else self.reset(reset, None)
 
+    def survey(self, reset: Callable[[int | None], Any]) -> Reseeder:
+        """Finds, once for all replications, the generators that `reset` does not seed properly."""
+        self.give_back()
+        trial, fingerprints = Reseeder(self.find()), []
+        for seed in (1, 2):
+            trial.seed(seed, "survey")
+            reset(seed)
+            fingerprints.append({fingerprint(found.generator) for found in self.find()})
+        self.first = fingerprints[0] & fingerprints[1]
+        trial.give_back()
+        return Reseeder([found for found in self.find() if not has_seed(found.generator, 2)])
+
     def find(self) -> list[Found]:
         found = find(self.env)
         self.are_shared |= any(each.is_shared for each in found)
@@ -173,4 +222,6 @@ class Generators:
         for found, state, seeded in self.borrowed:
             if (found.is_shared and self.is_worker) or fingerprint(found.generator) == seeded:
                 set_state(found.generator, state)
-        self.borrowed = []
+        if self.reseeder:
+            self.reseeder.give_back()
+        self.borrowed, self.reseeder = [], None

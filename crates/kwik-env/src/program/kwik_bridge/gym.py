@@ -45,6 +45,7 @@ class Bridge:
         self.generators = generators
         # The last one, for a policy that is a function.
         self.observation: Any = None
+        self.info: Any = None
         self.env, space = env, env.observation_space
         self.actions = Actions(env.action_space, hello.get("action_bins"))
         check_size(space)
@@ -86,20 +87,7 @@ class Bridge:
         return seen
 
     def begin(self, seed: int | None) -> Any:
-        return self.generators.reset(self.checked_reset, seed)
-
-    def checked_reset(self, seed: int | None) -> Any:
-        try:
-            result = self.env.reset(seed=seed)
-        except TypeError as error:
-            if "seed" not in str(error):
-                raise
-            result = None
-        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
-            raise RefusalError(
-                "reset must take `seed` and return (observation, info), unlike the old Gym API's"
-            )
-        return result
+        return self.generators.reset(lambda seed: checked_reset(self.env, seed), seed)
 
     def checked(self, result: Any) -> Any:
         if len(result) != 5:
@@ -122,7 +110,7 @@ class Bridge:
     def step_reply(self, result: Any) -> str:
         """A task sends the same few replies again and again, and wording one costs half a step."""
         try:
-            self.observation = result[0]
+            self.observation, self.info = result[0], result[4]
             key = result[:4] if READ_KEYS.isdisjoint(result[4]) else None
             reply = self.replies.get(key)
         except (TypeError, IndexError):
@@ -230,6 +218,20 @@ class VectorBridge(Bridge):
         else:
             replies = [*map(self.step_reply, env.step_all(self.values[actions], self.is_flat))]
         return f'{{"copies":[{",".join(replies)}]}}'
+
+
+def checked_reset(env: Any, seed: int | None) -> Any:
+    try:
+        result = env.reset(seed=seed)
+    except TypeError as error:
+        if "seed" not in str(error):
+            raise
+        result = None
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
+        raise RefusalError(
+            "reset must take `seed` and return (observation, info), unlike the old Gym API's"
+        )
+    return result
 
 
 def in_parts(key: str, items: list[Any]) -> Iterator[Message]:

@@ -1,6 +1,7 @@
 """Hands each of the protocol's requests to the environment that `hello` made."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from kwik_bridge import Message, RefusalError
 from kwik_bridge.generators import Generators
 from kwik_bridge.gym import Bridge, VectorBridge, in_parts
 from kwik_bridge.simulator import Stepper
+from kwik_bridge.spaces import single
 from kwik_bridge.vector import Vector, is_vector
 
 
@@ -34,6 +36,7 @@ class Server:
         self.cursor: list[Any] = []
         # Steps are nearly all of the work, and the same few lines ask for them.
         self.steps: dict[str | bytes, int] = {}
+        self.info_keys: list[str] = []
 
     def respond(self, line: str | bytes) -> str:
         """The lines of the reply. What the environment itself raises is left to the caller."""
@@ -47,13 +50,39 @@ class Server:
                 if isinstance(self.bridge, VectorBridge) and request.keys() & {"copies", "actions"}:
                     return self.bridge.play_copies(request) + "\n"
                 if request["op"] == "reset":
-                    return self.bridge.reset(request.get("seed")) + "\n"
+                    return self.bridge.reset(self.prepare(request)) + "\n"
                 if request["op"] == "table" and isinstance(self.bridge, Bridge):
                     return lines(in_parts("outcomes", self.bridge.model.outcomes))
                 self.steps[line] = request["action"]
-            return self.bridge.step(self.steps[line]) + "\n"
+            reply = self.bridge.step(self.steps[line])
+            return (self.with_info(reply, self.bridge.info) if self.info_keys else reply) + "\n"
         except RefusalError as error:
             return json.dumps({"error": str(error)}) + "\n"
+
+    def prepare(self, reset: Message) -> Any:
+        """Takes note of what a request for a reset asks for, and gives its seed."""
+        if "seed" in reset:
+            self.generators.is_replicating = reset.get("replication", False)
+            self.info_keys = reset.get("info", [])
+        return reset.get("seed")
+
+    def step_with(self, action: Any) -> str:
+        """The reply to a step with an action that is not listed."""
+        served: Any = self.bridge
+        try:
+            return self.with_info(served.step_reply(self.env.step(action)), served.info)
+        except RefusalError as error:
+            return json.dumps({"error": str(error)})
+
+    def with_info(self, reply: str, info: Any) -> str:
+        """The reply to a step, with the numbers of its `info` that were asked for."""
+        if not (self.info_keys and info):
+            return reply
+        asked = {key: single(info[key], f"`{key}`") for key in self.info_keys if key in info}
+        for key, value in asked.items():
+            if not (isinstance(value, (int, float)) and math.isfinite(value)):
+                raise RefusalError(f"its `info` has {value!r} for `{key}`, which is no number")
+        return f'{reply[:-1]},"info":{json.dumps(asked)}}}'
 
     def greet(self, hello: Message) -> str:
         self.close()

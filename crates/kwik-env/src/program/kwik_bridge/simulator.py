@@ -25,6 +25,7 @@ class Stepper:
 
     def __init__(self, env: Any, generators: Generators, cursor: list[Any]) -> None:
         self.env, self.generators, self.cursor = env, generators, cursor
+        self.info = None
         # The key and the actions of each state that a step has led to.
         self.known: dict[Any, tuple[int, Any]] = {}
         # The text of each state that can be hashed, and the state of each text.
@@ -57,7 +58,7 @@ class Stepper:
         }
 
     def reset(self, seed: int | None) -> str:
-        if seed is not None:
+        if seed is not None and not self.generators.is_replicating:
             self.known = {}
         state, _ = self.generators.reset(lambda seed: self.env.reset(seed=seed), seed)
         text = self.text(state)

@@ -1,0 +1,127 @@
+//! A policy as it is given, and as it acts.
+
+use std::fmt;
+use std::sync::Arc;
+
+use kwik_env::{Instance, Source};
+use kwik_mdp::{Environment, Policy};
+use kwik_report::safe;
+use kwik_runtime::{Context, Error, Input, Located, Result, invalid};
+use kwik_task::{FunctionPolicy, NamedPolicy, read_policy};
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// A policy in the caller's own code. Without workers, it is called on the thread that called the job.
+pub trait Chooser: fmt::Debug + Send + Sync {
+    /// What to call it in the result.
+    fn name(&self) -> String;
+
+    /// A replication begins. Any random draws in it should follow from `seed`.
+    ///
+    /// # Errors
+    /// As for [`choose`](Self::choose).
+    fn begin(&self, _seed: u64) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// The label of the action to take in the state with this label. `None` if the environment is in
+    /// the caller's code too, and has been handed an action that has no label.
+    ///
+    /// # Errors
+    /// If it fails. The job returns the error as [`Error::External`].
+    fn choose(&self, state: &str) -> Result<Option<String>, Failure>;
+}
+
+/// A policy that can be played.
+#[derive(Clone, Debug)]
+pub enum Entrant {
+    /// A policy file, or its columns.
+    File(Input),
+    /// Code that is asked for each action.
+    Function(Arc<dyn Chooser>),
+}
+
+pub(crate) enum Actor {
+    Table(Policy),
+    /// A table for states that are not listed, and so have no numbers in advance.
+    Named(NamedPolicy),
+    /// A saved function of a state's numbers.
+    Saved(Box<FunctionPolicy>),
+    Function(Arc<dyn Chooser>),
+}
+
+impl Actor {
+    /// The actor, or else its table, which can be read only once the environment is loaded.
+    pub(crate) fn ready(entrant: &Entrant, context: &Context) -> Result<Result<Self, Input>> {
+        Ok(match entrant {
+            Entrant::File(input) => FunctionPolicy::read(input, context)?
+                .map(|it| Self::Saved(it.into()))
+                .ok_or_else(|| input.clone()),
+            Entrant::Function(function) => Ok(Self::Function(function.clone())),
+        })
+    }
+
+    pub(crate) fn of_table(input: &Input, source: &Source, context: &Context) -> Result<Self> {
+        if source.spec().has_unlisted_states() {
+            return NamedPolicy::read(input, context).map(Self::Named);
+        }
+        read_policy(input, source.labels(), source.name(), context).map(Self::Table)
+    }
+
+    /// The action at `step` of an episode. Messages call the policy `name`.
+    pub(crate) fn act(
+        &self,
+        name: &str,
+        (step, state): (usize, usize),
+        instance: &Instance,
+        rng: &mut Xoshiro256PlusPlus,
+    ) -> Result<usize> {
+        let (labels, mask) = (instance.labels(), instance.action_mask());
+        let shown = || safe(&labels.state(state)).into_owned();
+        let action = match self {
+            Self::Table(policy) => draw(policy.choices(step, state), rng),
+            Self::Named(policy) => draw(policy.choices(step, state, labels, mask)?, rng),
+            Self::Saved(policy) => Some(policy.choose(state, labels, mask).at(name)?),
+            Self::Function(function) => {
+                let chosen = function.choose(&labels.state(state)).map_err(Error::External)?;
+                let Some(action) = chosen else { return Ok(0) };
+                let found = labels.find_action(state, &kwik_table::label(&action));
+                Some(found.ok_or_else(|| {
+                    invalid!(
+                        "{name} chose `{}`, which is no action of state `{}`",
+                        safe(&action),
+                        shown()
+                    )
+                })?)
+            }
+        };
+        match action {
+            None => {
+                Err(invalid!("{name} gives no action for state `{}`, which it reaches", shown()))
+            }
+            Some(action) if mask.is_some_and(|mask| mask.get(action) == Some(&false)) => {
+                Err(invalid!(
+                    "the policy takes what the environment does not allow: {}",
+                    labels.describe(state, action)
+                ))
+            }
+            Some(action) => Ok(action),
+        }
+    }
+}
+
+/// Always takes one random number, so that policies which share a seed stay in step.
+fn draw(
+    choices: impl IntoIterator<Item = (usize, f64)>,
+    rng: &mut Xoshiro256PlusPlus,
+) -> Option<usize> {
+    let (mut left, mut chosen) = (rng.random::<f64>(), None);
+    for (action, chance) in choices {
+        if left >= 0.0 {
+            (left, chosen) = (left - chance, Some(action));
+        }
+    }
+    chosen
+}
