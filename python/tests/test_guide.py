@@ -1,6 +1,7 @@
 """The manual's Python runs, and prints what the manual quotes.
 
-A page's blocks run in order, in a folder that has `examples`.
+A page's blocks run in order, in a folder that has `examples`. A run that is marked "about a minute"
+gets a few hundred steps.
 """
 
 import json
@@ -38,7 +39,8 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.
 @pytest.mark.parametrize("page", sorted(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_every_python_block_runs_and_prints_what_is_quoted(page, examples):
     shutil.copytree(examples, "examples")
-    Path("page.py").write_text("\n".join(blocks(page)), "utf-8")
+    quick = re.sub(r"steps=[\d_]+(?=.*# about a minute)", "steps=300", "\n".join(blocks(page)))
+    Path("page.py").write_text(quick, "utf-8")
     done = subprocess.run([sys.executable, "page.py"], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     for quoted in quotations(page):

@@ -138,7 +138,8 @@ pub(crate) fn choose(source: &Source, options: &RunOptions, context: &Context) -
     let Some(reason) = certain.or_else(|| probe.reason(inputs.len())) else {
         return Ok(Choice::Table { steps: *steps });
     };
-    let interface = Interface::new(inputs, actions.clone(), labels.forms().clone());
+    let mut interface = Interface::new(inputs, actions.clone(), labels.forms().clone());
+    interface.action_bins = options.env.action_bins;
     Ok(Choice::Kernel(Found { interface, reason, has_floats: *has_floats, steps: *steps }))
 }
 

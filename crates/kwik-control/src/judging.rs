@@ -7,7 +7,7 @@
 
 use foldhash::HashSet;
 use kwik_acting::refuted::Refuted;
-use kwik_acting::{EpisodeReturn, explain_evaluation};
+use kwik_acting::{Delta, EpisodeReturn, explain_evaluation};
 use kwik_bounds::{EpisodeReturns, LongRunMean};
 use kwik_env::Source;
 use kwik_evaluate::{Assessment, Play, ReturnRange, ValueEstimate};
@@ -172,7 +172,9 @@ impl Judged {
         let rewards = declared_rewards(source);
         let range =
             ReturnRange::new(self.objective, rewards, settings.return_range).map_err(explain)?;
-        let (mut play, mut totals) = (Play::new(range, settings.delta), EpisodeReturns::default());
+        // A play gives each of its two bounds half of its delta, and only one is kept.
+        let delta = Delta::new(2.0 * settings.delta.get()).unwrap_or(settings.delta);
+        let (mut play, mut totals) = (Play::new(range, delta), EpisodeReturns::default());
         let (counted, dropped) = self.counted();
         let (mut are_whole, mut longest) = (true, 0);
         for Trial { rewards, end } in counted {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use kwik_acting::figures::Figures;
 use kwik_kernel::{Agent, CurvePoint};
-use kwik_mdp::{Bounds, Objective};
+use kwik_mdp::{Bounds, Criterion, Objective};
 use kwik_runtime::{Context, JobResult, Page, Summary};
 use kwik_task::objective::quantity;
 use kwik_task::{FunctionPolicy, ObjectiveFigures};
@@ -60,10 +60,10 @@ impl RunRecord {
         }
     }
 
-    fn json(&self, sign: f64) -> Value {
+    fn json(&self, sign: f64, has_range: bool) -> Value {
         let curve =
             self.curve.iter().map(|it| CurvePoint { score: it.score.map(|it| sign * it), ..*it });
-        let own = json!({
+        let mut own = json!({
             "seed": self.seed,
             "steps": self.steps,
             "learning_steps": self.learning_steps,
@@ -76,6 +76,11 @@ impl RunRecord {
             "importance": self.importance,
             "curve": Vec::from_iter(curve),
         });
+        if self.objective.criterion() == Criterion::Average {
+            own["no_bounds"] = "average".into();
+        } else if !has_range {
+            own["no_bounds"] = "no_reward_range".into();
+        }
         joined(own, Figures::from(self.verdict.assessment))
     }
 }
@@ -124,6 +129,10 @@ impl KernelResult {
         }
     }
 
+    pub(crate) fn has_range(&self) -> bool {
+        self.reward_range.or(self.settings.return_range).is_some()
+    }
+
     /// The best policy that the agent found.
     pub fn policy(&self) -> &FunctionPolicy {
         &self.runs[0].policy
@@ -162,7 +171,7 @@ impl Serialize for KernelResult {
             "assumptions": self.context.spell(summary::assumptions(self)),
             "mean_total_reward": rules.sign() * total / self.runs.len() as f64,
             "run_seconds": self.elapsed.as_secs_f64(),
-            "runs": Vec::from_iter(self.runs.iter().map(|run| run.json(rules.sign()))),
+            "runs": Vec::from_iter(self.runs.iter().map(|run| run.json(rules.sign(), self.has_range()))),
         });
         joined(own, ObjectiveFigures::from(first.objective)).serialize(serializer)
     }

@@ -78,7 +78,6 @@ pub(crate) fn claim(result: &KernelResult) -> String {
             )
         }
     };
-    let is_declared = result.reward_range.or(result.settings.return_range).is_some();
     let proof = match figures::between(&verdict.assessment, verdict.range) {
         Some(bound) => {
             format!("With {} confidence, it {verb} {bound}.", confidence_of(result.settings.delta))
@@ -90,7 +89,7 @@ pub(crate) fn claim(result: &KernelResult) -> String {
                 HORIZON.set_to("H")
             )
         }
-        None if !is_declared => {
+        None if !result.has_range() => {
             format!("For a proved bound, give {}.", REWARD_RANGE.set_to("LO,HI"))
         }
         None if bound(&result.runs[0]).is_none() => {
