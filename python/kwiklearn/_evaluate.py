@@ -82,7 +82,7 @@ def evaluate(
     if (env is None) == (log is None):
         raise UsageError("give either `env`, to play the policy, or `log`")
     policies = {"policy": policy} | ({} if baseline is None else {"baseline": baseline})
-    players = [player(given, name) for name, given in policies.items()]
+    players = [player(given, name, env) for name, given in policies.items()]
     own, other = [*players, None][:2]
     if (logged := options.get("logged_policy")) is not None:
         options["logged_policy"] = policy_table(logged, "logged_policy")

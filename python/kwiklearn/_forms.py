@@ -27,6 +27,7 @@ class Forms:
         self.key_paths: list[list[Any]] = declared.get("key_paths", [])
         self.is_nested: bool = declared.get("nested", False)
         self.action_array: tuple[str, list[int]] | None = declared.get("action_array")
+        self.action_bins: int | None = declared.get("action_bins")
         self.batch_rank: int | None = declared.get("batch_rank")
 
     def state_label(self, observation: Any) -> str:

@@ -13,8 +13,8 @@ from ._baselines import Model, is_model, unwrapped
 from ._bridge import bridge
 from ._environments import Hosted, calling_in, is_hosted
 from ._errors import InputError
-from ._forms import parse_state
-from ._frames import table
+from ._forms import Forms, parse_state
+from ._frames import is_frame, table
 from ._labels import action_label
 from ._policy_tables import policy_table
 from ._rounds import end_turn_once_seeded
@@ -38,8 +38,11 @@ class Function:
         return action_label(self.function(parse_state(state)))
 
 
-def player(policy: Any, name: str) -> Any:
+def player(policy: Any, name: str, env: Any = None) -> Any:
     """A function, a path or a table. Messages call the policy by the argument's `name`."""
+    if isinstance(env, Simulator) and isinstance(policy, dict) and not is_frame(policy):
+        label = Forms({"nested": True}).state_label
+        policy = {label(state): "None" if it is None else it for state, it in policy.items()}
     if is_model(policy):
         return Function(Model(policy))
     return Function(policy) if callable(policy) else table(policy_table(policy, name), name)
@@ -118,7 +121,11 @@ class Shared:
         return None
 
     def respond(self, line: str) -> Any:
-        return self.server.step_with(self.unlisted.pop()) if self.unlisted else self.server.respond(line)
+        return (
+            self.server.step_with(self.unlisted.pop())
+            if self.unlisted
+            else self.server.respond(line)
+        )
 
 
 class Driven:
@@ -129,7 +136,9 @@ class Driven:
 
     def __init__(self, hosted: Hosted, functions: Sequence[Function]) -> None:
         self.name, self.server = hosted.name, hosted.server
-        self.asked = {f'{{"op":"step","action":{i}}}': it.function for i, it in enumerate(functions)}
+        self.asked = {
+            f'{{"op":"step","action":{i}}}': it.function for i, it in enumerate(functions)
+        }
         for index, each in enumerate(functions):
             vars(each)["choose"] = lambda _, action=str(index): action
             connect(each, hosted)

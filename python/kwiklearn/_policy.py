@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import collections
+import itertools
 import json
 import os
 import random
@@ -79,8 +80,8 @@ class Policy(Mapping[Any, Any]):
             raise KeyError(state)
         offered = self._offered.by_label(state) if self._offered else {}
         if not chances:
-            allowed = (it for it in [*self._usual, *offered] if it in offered or not offered)
-            chosen = next(allowed)
+            allowed = [*offered] or self._allowed(observation)
+            chosen = next((it for it in self._usual if it in allowed), allowed[0])
         elif len(chances) == 1:
             chosen = next(iter(chances))
         else:
@@ -111,6 +112,8 @@ class Policy(Mapping[Any, Any]):
             columns["probability"] = chances
         if self.cuts:
             columns["cuts"] = [json.dumps(self.cuts)] + [""] * (len(indices) - 1)
+        if self._forms.action_bins:
+            columns["action_bins"] = [self._forms.action_bins] * len(indices)
         return columns
 
     def __getitem__(self, state: Any) -> Any:
@@ -151,6 +154,13 @@ class Policy(Mapping[Any, Any]):
             is_raw = self.cuts and any(isinstance(number, float) for number in numbers)
             index = self._index.get(flat_label(self._binned(numbers) if is_raw else numbers))
         return index
+
+    def _allowed(self, observation: Any) -> list[str]:
+        """The labels of the actions, as far as the observation shows them."""
+        labels = self._labels[0]
+        if isinstance(observation, Mapping) and "action_mask" in observation:
+            return [*itertools.compress(labels, flat(observation["action_mask"]))]
+        return [*labels, *self._usual]
 
     @cached_property
     def _usual(self) -> list[str]:

@@ -128,7 +128,7 @@ def test_a_policy_gives_arrays_that_step_takes(space, bins, count, best):
     assert len(env.seen) == count
     assert env.step(result.policy.act(0))[1] == pytest.approx(0, abs=1e-6)
     assert kwik.run(env, steps=120, resume="run.json", **options).steps == 120
-    played = kwik.evaluate(result.policy, env, steps=100, reward_range=(-20, 1), action_bins=bins)
+    played = kwik.evaluate(result.policy, env, steps=100, reward_range=(-20, 1))
     assert played.value == pytest.approx(0, abs=1e-6)
 
 

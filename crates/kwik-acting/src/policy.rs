@@ -94,8 +94,9 @@ impl Policy {
 /// Writes a row for each action that may be taken, at each step if there is a horizon.
 pub(crate) fn write_policy(out: &Output, policy: &Policy) -> Result<()> {
     let Policy { labels, rule, horizon, .. } = policy;
+    let order = &labels.in_order();
     let places = || {
-        let states = || (0..labels.states()).filter(|&state| labels.actions(state) > 0);
+        let states = || order.iter().copied().filter(|&state| labels.actions(state) > 0);
         (0..horizon.unwrap_or(1)).flat_map(move |step| states().map(move |state| (step, state)))
     };
     let is_random = places().any(|(step, state)| rule.choices(step, state).len() > 1);
@@ -105,6 +106,8 @@ pub(crate) fn write_policy(out: &Output, policy: &Policy) -> Result<()> {
     header.push("value");
     header.extend(policy.bounds.iter().flat_map(|_| ["lower", "upper"]));
     header.extend(policy.cuts.as_ref().map(|_| "cuts"));
+    let action_bins = labels.forms().action_bins;
+    header.extend(action_bins.map(|_| "action_bins"));
     let mut cuts = policy.cuts.as_ref().map(|cuts| serde_json::json!(cuts).to_string());
     let mut csv = out.csv(&header)?;
     for (step, state) in places() {
@@ -124,6 +127,7 @@ pub(crate) fn write_policy(out: &Output, policy: &Policy) -> Result<()> {
                 // The first row has them for all.
                 csv.label(&cuts.take().unwrap_or_default())?;
             }
+            action_bins.map_or(Ok(()), |bins| csv.integer(bins.get()))?;
             csv.end_row()?;
         }
     }

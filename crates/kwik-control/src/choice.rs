@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 use kwik_acting::{AgentKind, RunOptions};
-use kwik_env::Source;
+use kwik_env::{Instance, Source};
 use kwik_kernel::{MOST_ACTIONS, MOST_INPUTS};
-use kwik_mdp::Environment;
+use kwik_mdp::{Environment, Step};
 use kwik_report::{OptionName, safe};
-use kwik_runtime::{Context, Result, ensure, usage};
+use kwik_runtime::{Context, Error, Result, ensure, usage};
 use kwik_task::option_names::{
     ACCURACY, AGENT, BINS, DETERMINISTIC, EPSILON, KNOWN_AFTER, KNOWN_SUPPORT, LOG, PARENTS,
     POLICY, REWARDS, ROLLS, STEPS, STRUCTURE, VALUE_RANGE,
@@ -176,8 +176,31 @@ impl Probe {
 
     fn walk(&mut self, source: &Source, options: &RunOptions, context: &Context) -> Result<()> {
         let seed = options.seed.unwrap_or(0) ^ PROBE_MASK;
+        let (mut instance, mut taken) = (source.open_untabled(seed)?, Vec::new());
+        let walked = self.step_in((&mut instance, &mut taken), seed, source, options, context);
+        let is_failure = |error: &Error| !matches!(error.root(), Error::Contradiction(_));
+        if walked.as_ref().is_err_and(is_failure)
+            && options.agent.is_none()
+            && !source.is_continuous()
+        {
+            let saved =
+                kwik_acting::save_steps(source, (&taken, instance.labels()), options, context);
+            return walked.and(saved);
+        }
+        self.note_actions(instance.labels());
+        walked
+    }
+
+    fn step_in(
+        &mut self,
+        (instance, taken): (&mut Instance, &mut Vec<(usize, usize, Step)>),
+        seed: u64,
+        source: &Source,
+        options: &RunOptions,
+        context: &Context,
+    ) -> Result<()> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let (mut instance, mut state) = (source.open_untabled(seed)?, None);
+        let mut state = None;
         let most = options.steps.map_or(u64::MAX, |steps| steps / LONGEST_PROBE.1);
         while self.steps < most.min(LONGEST_PROBE.0) && !self.has_seen_enough(source) {
             ensure!(!context.should_stop(), usage!("stopped while choosing the agent"));
@@ -188,11 +211,12 @@ impl Probe {
             *self.visits.entry(here).or_default() += 1;
             let allowed = (0..instance.labels().actions(here))
                 .filter(|&action| instance.action_mask().is_none_or(|mask| mask[action]));
-            let step = instance.step(allowed.choose(&mut random).unwrap_or(0))?;
+            let action = allowed.choose(&mut random).unwrap_or(0);
+            let step = instance.step(action)?;
+            taken.push((here, action, step));
             state = (!step.terminated && !step.truncated).then_some(step.next_state);
             self.steps += 1;
         }
-        self.note_actions(instance.labels());
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use kwik_mdp::{Bounds, Environment, Objective, Policy, Spec, Step};
 use kwik_report::safe;
 use kwik_runtime::{Context, Error, Input, Result, ensure, invalid, usage};
 use kwik_task::option_names::{AVERAGE, WORKERS};
-use kwik_task::{ObjectiveOptions, read_cuts};
+use kwik_task::{ObjectiveOptions, read_action_bins, read_cuts};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -43,6 +43,7 @@ impl<'a> Arena<'a> {
         let actors = actors.collect::<Result<Vec<_>>>()?;
         // A policy over bins means nothing without the cuts that it was learnt with.
         for input in actors.iter().filter_map(|actor| actor.as_ref().err()) {
+            options.action_bins = options.action_bins.or(read_action_bins(input, context)?);
             if let Some(cuts) = read_cuts(input, context)? {
                 ensure!(
                     *options.cuts.get_or_insert_with(|| cuts.clone()) == cuts,

@@ -129,6 +129,18 @@ impl Run {
         self.agent.refute(refuted);
     }
 
+    /// Learns from a step that something else chose. Give every step in order, so that `state` is
+    /// a drawn start wherever an episode has ended.
+    ///
+    /// # Errors
+    /// The step contradicts what was declared.
+    pub fn recall(&mut self, state: usize, action: usize, step: Step) -> Result<(), Error> {
+        if self.agent.position().is_none() {
+            self.begin(state)?;
+        }
+        self.learn((state, self.episode_steps().unwrap_or(0)), action, step).map(drop)
+    }
+
     /// Makes the next step begin a new episode, for an environment that has lost its place.
     pub fn cut_episode(&mut self) {
         self.agent.set_position(None);

@@ -1,6 +1,6 @@
 //! Cutting continuous observations into states.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::str::FromStr;
 
 use kwik_runtime::{Context, Input, Result, invalid};
@@ -59,4 +59,18 @@ pub fn read_cuts(policy: &Input, context: &Context) -> Result<Option<Cuts>> {
         }
     }
     Err(invalid!("{} has a column `cuts`, but not the row that filled it", table.file()))
+}
+
+/// The `action_bins` that a policy file was learnt with, if it says and is no pipe.
+///
+/// # Errors
+/// If the file cannot be read.
+pub fn read_action_bins(policy: &Input, context: &Context) -> Result<Option<NonZeroU64>> {
+    if matches!(policy, Input::Path(path) if !path.is_file()) {
+        return Ok(None);
+    }
+    let mut table = policy.open(&[Name::required("state").or(&["idstate"])], context)?;
+    let Some(column) = table.find("action_bins") else { return Ok(None) };
+    let bins = table.next_row()?.map(|row| row.count(column)).transpose()?;
+    Ok(bins.and_then(NonZeroU64::new))
 }

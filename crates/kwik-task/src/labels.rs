@@ -6,7 +6,7 @@ use std::ops::Range;
 use kwik_mdp::{Error, Spec};
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Result, invalid};
-use kwik_table::Interner;
+use kwik_table::{Interner, label_key};
 
 use crate::option_names::ACTION_BINS;
 
@@ -38,6 +38,9 @@ pub struct Forms {
     /// The NumPy type and the shape of an action, if it is an array.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action_array: Option<(String, Vec<usize>)>,
+    /// How many values each number of such an action has, if the user chose that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action_bins: Option<std::num::NonZeroU64>,
     /// The dimensions of the first part of a batch of observations, if it gives batches.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub batch_rank: Option<usize>,
@@ -192,6 +195,21 @@ impl Labels {
     /// The label of one of `state`'s actions.
     pub fn action(&self, state: usize, action: usize) -> Cow<'_, str> {
         self.actions.get(self.offered(state).map_or(action, |list| list[action] as usize))
+    }
+
+    /// The states in the order to show them. Unlisted ones are sorted, by their numbers if they
+    /// have any, as the order in which they were met means nothing.
+    pub fn in_order(&self) -> Vec<usize> {
+        let mut states = Vec::from_iter(0..self.states());
+        let rank = |part: &str| label_key(part.trim_matches(['(', ')', ' '])).0;
+        let key = |&state: &usize| {
+            let label = self.state(state);
+            (Vec::from_iter(label.split(',').map(rank)), label)
+        };
+        if self.is_unlisted {
+            states.sort_by_cached_key(key);
+        }
+        states
     }
 
     /// The labels of `state`'s actions.

@@ -16,7 +16,7 @@ mod sparse;
 mod task;
 mod unlisted;
 
-pub use bins::{Bins, Cuts, read_cuts};
+pub use bins::{Bins, Cuts, read_action_bins, read_cuts};
 #[cfg(feature = "clap")]
 pub use flags::parse_bounds;
 pub use function_policy::{FunctionPolicy, Interface, View};

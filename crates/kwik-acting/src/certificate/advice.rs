@@ -1,6 +1,6 @@
 //! Why an interval is wide, and what would narrow it.
 
-use kwik_report::numbers;
+use kwik_report::{numbers, safe};
 use kwik_task::option_names::{
     AGENT, DETERMINISTIC, EPSILON, GAMMA, HORIZON, RETURN_RANGE, ROLLS, STEPS, STRUCTURE,
     VALUE_RANGE,
@@ -57,7 +57,12 @@ impl Certified<'_> {
         };
         let pairs = certificate.open_pairs().iter().take(PAIRS_SHOWN).map(|pair| {
             let (state, action) = self.names(pair.state, pair.action);
-            vec![state, action, numbers::count(pair.tries), numbers::percent(pair.share)]
+            vec![
+                safe(&state).into(),
+                action,
+                numbers::count(pair.tries),
+                numbers::percent(pair.share),
+            ]
         });
         Some(Advice {
             cause: format!(

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use kwik_env::{Instance, MetStates, Source};
+use kwik_env::{Instance, Source};
 use kwik_mdp::Position;
 use kwik_report::numbers;
 use kwik_rmax::{Certificate, CopyStep, Run, RunError, Stopped, Transition};
@@ -262,26 +262,9 @@ impl Driver<'_> {
         log: Option<&Log<'_>>,
     ) -> Result<()> {
         let Some(output) = self.save else { return Ok(()) };
-        let &Setup { seed, steps, episode_limit, .. } = self.setup;
-        let dice = self.source.labels().dice().to_vec();
-        let (environment, log) = (self.source.identity(), log.and_then(Log::length));
-        let opening = self.source.program().and_then(|program| program.opening());
-        saved::save(
-            output,
-            &SavedRun {
-                environment,
-                seed,
-                steps,
-                episode_limit,
-                position,
-                log,
-                dice,
-                opening,
-                // The state that a failure came in may have a number that the agent was not told of.
-                states: MetStates::of(labels, 0..run.agent().experience().spec().states()),
-                run,
-            },
-        )
+        let (saved, log) =
+            (SavedRun::new(run, self.setup, self.source, labels), log.and_then(Log::length));
+        saved::save(output, &SavedRun { position, log, ..saved })
     }
 }
 

@@ -33,6 +33,7 @@ use crate::policy::write_policy;
 pub use self::options::{AgentKind, RunOptions};
 pub use self::result::RunResult;
 pub use self::rounds::{play, share_among_workers};
+pub use self::saved::save_steps;
 pub use self::seed::worker_seed;
 pub use self::setup::same;
 

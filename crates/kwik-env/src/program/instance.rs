@@ -33,6 +33,8 @@ pub struct ProgramInstance {
     pub(crate) numbering: Numbering,
     /// The state that each key of a [`Reply::Step`] stands for.
     keyed: Vec<usize>,
+    /// The states below this number are declared or keyed, and are never forgotten.
+    lasting: usize,
     /// Whether the caller keeps anything under the number of a state.
     is_tabled: bool,
     /// Sent with the first reset.
@@ -84,6 +86,7 @@ impl ProgramInstance {
             session: Some(program.session()?),
             numbering: Numbering { spec: declared.spec.clone(), labels: declared.labels.clone() },
             keyed: Vec::new(),
+            lasting: declared.spec.states(),
             is_tabled,
             program,
             seed: Some(seed),
@@ -211,6 +214,7 @@ impl ProgramInstance {
         };
         if reply.kwik_key == Some(self.keyed.len()) {
             self.keyed.push(next_state);
+            self.lasting = self.lasting.max(next_state + 1);
         }
         Ok((Step { next_state, reward, terminated, truncated }, reply.action_mask))
     }
@@ -331,11 +335,11 @@ impl Environment for ProgramInstance {
     }
 
     fn reset(&mut self) -> Result<usize> {
-        if !self.is_tabled && self.keyed.is_empty() && self.spec().states() > MOST_REMEMBERED {
-            let declared = 0..self.program.declared.spec.states();
-            if let Some(first) = MetStates::of(&self.numbering.labels, declared) {
-                self.numbering = self.numbering.renumbered(&first)?;
-            }
+        if !self.is_tabled
+            && self.spec().states() > self.lasting + MOST_REMEMBERED.max(self.lasting)
+            && let Some(first) = MetStates::of(&self.numbering.labels, 0..self.lasting)
+        {
+            self.numbering = self.numbering.renumbered(&first)?;
         }
         let reply = match self.seed.take() {
             Some(seed) => {

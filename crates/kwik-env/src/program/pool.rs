@@ -74,7 +74,7 @@ impl Program {
         let name = declared.name.clone().unwrap_or_else(|| self.name());
         let (version, args) = (declared.version.clone(), self.launcher.args.clone());
         let mut identity = Identity::of_program(&name, version, args, spec, labels);
-        identity.action_bins = self.launcher.options.action_bins;
+        identity.action_bins = labels.forms().action_bins;
         identity.cuts.clone_from(&declared.cuts);
         identity.settings.clone_from(&declared.settings);
         identity

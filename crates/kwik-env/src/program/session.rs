@@ -43,7 +43,7 @@ pub enum Reply<T = String> {
     /// The line of the protocol.
     Line(T),
     /// Its `next_state` is the `kwik_key` that an earlier line gave that state. Keys count from 0
-    /// after each seed.
+    /// after `hello`.
     Step(Step),
 }
 

@@ -9,24 +9,31 @@ use crate::result::BoxedResult;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
-/// What `kwiklearn.Policy` is made from.
+/// What `kwiklearn.Policy` is made from, with the states in the order to show them.
 #[pyclass(frozen, module = "kwiklearn._native")]
-pub(crate) struct Policy(acting::Policy);
+pub(crate) struct Policy(acting::Policy, Vec<usize>);
+
+impl From<acting::Policy> for Policy {
+    fn from(policy: acting::Policy) -> Self {
+        let order = policy.labels.in_order();
+        Self(policy, order)
+    }
+}
 
 #[pymethods]
 impl Policy {
     #[new]
     fn new(outcome: &BoxedResult) -> PyResult<Self> {
         if let Ok(Outcome::Table(run)) = outcome.get() {
-            return Ok(Self(run.policy()));
+            return Ok(run.policy().into());
         }
         let policy = outcome.get().map(SolveResult::policy);
         let policy = policy.or_else(|_| outcome.get().map(AgentResult::policy));
-        policy.or_else(|_| outcome.get().map(CertifyResult::policy)).map(Self)
+        policy.or_else(|_| outcome.get().map(CertifyResult::policy)).map(Self::from)
     }
 
     fn states(&self) -> Vec<String> {
-        (0..self.0.labels.states()).map(|state| self.0.labels.state(state).into()).collect()
+        self.1.iter().map(|&state| self.0.labels.state(state).into()).collect()
     }
 
     fn is_unlisted(&self) -> bool {
@@ -41,9 +48,7 @@ impl Policy {
     /// The labels of each state's actions.
     fn actions(&self) -> Vec<Vec<String>> {
         let labels = &self.0.labels;
-        (0..labels.states())
-            .map(|state| labels.actions_of(state).map(Into::into).collect())
-            .collect()
+        self.1.iter().map(|&state| labels.actions_of(state).map(Into::into).collect()).collect()
     }
 
     fn steps(&self) -> usize {
@@ -60,12 +65,12 @@ impl Policy {
         let acting::Policy { labels, rule, .. } = &self.0;
         let steps = self.steps();
         let (mut places, mut actions, mut chances) = (Vec::new(), Vec::new(), Vec::new());
-        for state in (0..labels.states()).filter(|&state| labels.actions(state) > 0) {
+        for (place, &state) in self.1.iter().enumerate().filter(|it| labels.actions(*it.1) > 0) {
             for step in rule.changes_in(state).take_while(|&step| step < steps) {
                 let choices = rule.choices(step, state);
                 let gap = (choices.len() == 0).then_some((0, 0.0));
                 for (action, chance) in choices.chain(gap) {
-                    places.push(state * steps + step);
+                    places.push(place * steps + step);
                     actions.push(action);
                     chances.push(chance);
                 }
@@ -75,12 +80,12 @@ impl Policy {
     }
 
     fn values<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        PyArray1::from_slice(py, &self.0.values)
+        PyArray1::from_iter(py, self.1.iter().map(|&state| self.0.values[state]))
     }
 
     /// Each state's lower bound and then its upper, or nothing without a certificate.
     fn bounds<'py>(&self, py: Python<'py>) -> Array<'py, f64> {
-        let bounds = self.0.bounds.iter().flatten();
+        let bounds = self.0.bounds.iter().flat_map(|all| self.1.iter().map(|&state| &all[state]));
         PyArray1::from_iter(py, bounds.flat_map(|&(lower, upper)| [lower, upper]))
     }
 }

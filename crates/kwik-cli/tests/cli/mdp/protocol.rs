@@ -34,6 +34,50 @@ fn the_example_program_is_learned_and_obeys_its_seed() {
     assert!(number(&runs[0], "lower") < best && best < number(&runs[0], "upper"));
 }
 
+/// A counter with no end. In state 2 there is also `cash`, which pays 1 and ends the task.
+const COUNTER: &str = r#"
+import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    if request["op"] == "hello":
+        reply = {"protocol": 1, "states": "unlisted", "reward_range": [0, 1]}
+    else:
+        count = 0 if request["op"] == "reset" or request["action"] == 0 else count + 1
+        state, paid = {"count": float(count), "mode": ["up", None]}, request.get("action") == 2
+        actions = ["back", "on", "cash"][: 2 + (count == 2)]
+        reply = {"state": state, "next_state": state, "actions": actions}
+        reply |= {"reward": int(paid), "terminated": paid, "truncated": count > 5}
+    print(json.dumps(reply), flush=True)
+"#;
+
+#[test]
+fn unlisted_states_travel_as_themselves_and_keep_their_labels() {
+    let s = Scratch::new();
+    s.write("counter.py", COUNTER);
+    s.write("old.json", fixture("run-4-own-actions.json"));
+    let run = "run 'exec:python3 counter.py' --return-range 0,1 --steps 3000 --policy policy.csv";
+    for flags in ["--log log.csv", "--workers 2", "--resume old.json"] {
+        let run = &s.json(&format!("{run} {flags}"))["runs"][0];
+        assert!((number(run, "lower")..=number(run, "upper")).contains(&0.9025), "{run}");
+        assert_contains(&s.read("policy.csv"), r#""{count: 2, mode: (up, None)}",cash,"#);
+    }
+    assert_contains(&s.read("log.csv"), r#""{count: 2, mode: (up, None)}",cash,1,<end>,true,"#);
+    let played = s.json("evaluate policy.csv 'exec:python3 counter.py' --steps 300");
+    assert_eq!(played["value"], 1.0);
+}
+
+#[test]
+fn an_unlisted_state_keeps_its_actions() {
+    let hello = r#"{"protocol":1,"states":"unlisted","reward_range":[0,1]}"#;
+    let first = r#"{"state":"a","actions":["x","y"]}"#;
+    for (second, fault) in [
+        (r#"{"state":"a","actions":["y","x"]}"#, "state `a` has other actions than it had before"),
+        (r#"{"state":"b"}"#, "state `b` came without its `actions`"),
+    ] {
+        assert_contains(&scripted(&[hello, first, second]).fails("run 'exec:sh env.sh'"), fault);
+    }
+}
+
 /// A conversation in the first version of the protocol, which every later release must follow.
 #[test]
 fn protocol_1_is_spoken() {

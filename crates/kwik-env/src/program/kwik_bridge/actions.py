@@ -20,8 +20,12 @@ class Actions:
     def __init__(self, space: Any, bins: int | None) -> None:
         spaces = importlib.import_module("gymnasium.spaces")
         check_package(space)
+        self.bins = bins
         # The type and the shape of an action, if it is an array.
         self.array: tuple[str, tuple[int, ...]] | None = None
+        is_box = isinstance(space, spaces.Box)
+        if bins and not is_box:
+            raise RefusalError(f"its actions are no Box; leave out {option('action_bins')}")
         if isinstance(space, spaces.Discrete):
             self.values: Any = range(int(space.start), int(space.start + space.n))
             self.declared: Any = {"ranges": [[self.values[0], self.values[-1]]]}
@@ -31,9 +35,6 @@ class Actions:
                 f"its actions are {space}; kwik needs Discrete, MultiDiscrete, MultiBinary or Box "
                 "actions, so convert them in an ActionWrapper"
             )
-        is_box = isinstance(space, spaces.Box)
-        if bins and not is_box:
-            raise RefusalError(f"its actions are discrete; leave out {option('action_bins')}")
         ends = [(low, high) for _, low, high in parts_of(space)]
         if any(max(-float(low), high) > UNBOUNDED for low, high in ends):
             raise RefusalError(f"its actions, {space}, have no bounds to space values between")

@@ -90,7 +90,7 @@ class Bridge:
         return self.generators.reset(lambda seed: checked_reset(self.env, seed), seed)
 
     def checked(self, result: Any) -> Any:
-        if len(result) != 5:
+        if not isinstance(result, (tuple, list)) or len(result) != 5:
             raise RefusalError(
                 "step must return (observation, reward, terminated, truncated, info); the old Gym "
                 "API's `done` does not tell an ending from a time limit"
@@ -110,14 +110,16 @@ class Bridge:
     def step_reply(self, result: Any) -> str:
         """A task sends the same few replies again and again, and wording one costs half a step."""
         try:
-            self.observation, self.info = result[0], result[4]
-            key = result[:4] if READ_KEYS.isdisjoint(result[4]) else None
+            self.observation, key, self.info = result[0], result[:4], result[4]
+            if not READ_KEYS.isdisjoint(self.info):
+                mask = None if key[2] or key[3] else value_key(self.info.get("action_mask"))
+                key = mask and (*key, mask)
             reply = self.replies.get(key)
-        except (TypeError, IndexError):
+        except (TypeError, LookupError, AttributeError, ValueError):
             key = reply = None
         if reply is None:
             reply = self.reply(*self.checked(result))
-            if key and len(self.replies) < MOST_REPLIES and is_immutable(key):
+            if key and len(self.replies) < MOST_REPLIES and is_immutable(key[:4]):
                 self.replies[key] = reply
         return reply
 
@@ -155,6 +157,7 @@ class Bridge:
         states = self.states
         paths = [*filter(None, key_paths(states.space))]
         forms: Message = {"key_paths": paths, "action_array": self.actions.array}
+        forms["action_bins"] = self.actions.bins
         if isinstance(states, States):
             layout = self.layers.layout(states.count)
             return {"states": {"ranges": states.ranges}, "map": layout, "kwik_forms": forms}

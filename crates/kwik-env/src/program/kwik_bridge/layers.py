@@ -57,7 +57,7 @@ class Layers:
     """The wrappers from the outside in, and then the environment itself."""
 
     def __init__(self, env: Any) -> None:
-        env = getattr(env, "kwik_sample", env)
+        env = env if own(env, "kwik_sample") is None else env.kwik_sample
         self.all, self.core = [env], getattr(env, "unwrapped", env)
         while self.all[-1] is not self.core:
             self.all.append(getattr(self.all[-1], "env", self.core))

@@ -15,6 +15,9 @@ from kwik_bridge.settings import settings_of
 from kwik_bridge.spaces import flatten
 from kwik_bridge.unlisted import ENCODER, MOST_NUMBERS, as_json
 
+# So many states are remembered. Any others are read afresh at each visit.
+MOST_KNOWN = 200_000
+
 
 class Stepper:
     """One simulator, from `hello` on.
@@ -58,8 +61,6 @@ class Stepper:
         }
 
     def reset(self, seed: int | None) -> str:
-        if seed is not None and not self.generators.is_replicating:
-            self.known = {}
         state, _ = self.generators.reset(lambda seed: self.env.reset(seed=seed), seed)
         text = self.text(state)
         actions, offered = self.actions_in(state)
@@ -95,6 +96,8 @@ class Stepper:
                 return self.encode(state)
             if state not in self.texts:
                 text = self.encode(state)
+                if len(self.texts) >= MOST_KNOWN:
+                    return text
                 if self.states.setdefault(text, state) is not state:
                     raise ValueError(f"it looks just like {self.states[text]!r}, and is unequal")
                 self.texts[state] = text

@@ -94,7 +94,7 @@ class Vector:
         """What an ordinary `step` returns, for each copy. `is_flat` allows tuples for arrays."""
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         rewards, terminated, truncated = (
-            np.reshape(each, self.count).tolist() for each in (rewards, terminated, truncated)
+            np.asarray(each).ravel().tolist() for each in (rewards, terminated, truncated)
         )
         if not (is_flat and isinstance(observations, np.ndarray)):
             rows = self.rows(observations)
