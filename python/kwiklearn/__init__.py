@@ -22,6 +22,7 @@ from ._result import Record, Result
 from ._simulator import Simulator
 from ._structure import Structure
 from ._table import Table
+from ._trials import Prescription, Rule, predict
 
 __version__: str = _native.VERSION
 
@@ -44,8 +45,10 @@ __all__ = [
     "Note",
     "OutputCombination",
     "Policy",
+    "Prescription",
     "Record",
     "Result",
+    "Rule",
     "Run",
     "Simulator",
     "Solution",
@@ -60,6 +63,7 @@ __all__ = [
     "evaluate",
     "export",
     "learn",
+    "predict",
     "reward",
     "run",
     "solve",

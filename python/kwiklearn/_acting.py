@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native
 from ._acting_results import Certificate, KernelRun, Run, Solution
@@ -18,6 +18,7 @@ from ._policy_tables import policy_table
 from ._simulator import Offered, Simulator
 from ._structure import Structure, rolls_table
 from ._table import Table
+from ._trials import Prescription, ask
 from ._workers import Executor, Workers, default_count
 
 if TYPE_CHECKING:
@@ -61,18 +62,26 @@ def _run(outcome: _native.BoxedResult, given: object) -> Run:
 
 
 @keywords(CertifyOptions)
-def certify(logs: Data | Sequence[Data] = (), **options: Unpack[CertifyOptions]) -> Certificate:
+def certify(
+    logs: Data | Sequence[Data] = (), **options: Unpack[CertifyOptions]
+) -> Certificate | Any:
     """Finds a policy and its certificate from a log of transitions, or from a list of logs.
 
     A log has the columns `state`, `action`, `reward`, `next_state` and `terminal`. It cannot show
     what was never tried, so `states`, `actions` and `reward_range` must say what is possible.
     A `structure` says all that itself, and its `rolls` may take the place of logs.
     With `improve=True`, the policy is proved better than the logged one only if `better` is True.
+
+    A log with no `next_state` has one decision a row. `improve=True` then finds a `Rule` over its
+    `features`. The result is a `Prescription`, whose `policy` is None unless the rule is proved
+    better than the `baseline`.
     """
     given = tables(logs, "logs")
+    options["rolls"] = rolls_table(options.get("rolls"))
+    if found := ask("kwik.certify", None, (logs, given), options):
+        return Prescription(found)
     if (logged := options.get("logged_policy")) is not None:
         options["logged_policy"] = policy_table(logged, "logged_policy")
-    options["rolls"] = rolls_table(options.get("rolls"))
     with calling("kwik.certify", options, logs) as call:
         return Certificate(_native.certify(call, given))
 

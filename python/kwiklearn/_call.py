@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from . import _native
@@ -15,12 +15,20 @@ from ._keywords import plain_keywords, shown
 
 @contextlib.contextmanager
 def calling(
-    name: str, options: Mapping[str, Any], *arguments: Any, is_silent: bool = False, **defaults: Any
+    name: str,
+    options: Mapping[str, Any],
+    *arguments: Any,
+    is_silent: bool = False,
+    apart: Container[str] = (),
+    **defaults: Any,
 ) -> Iterator[_native.Call]:
-    """The call to hand to a native job. `arguments` serve only for the heading of its report."""
+    """The call to hand to a native job.
+
+    `arguments`, and the options that are handed over `apart`, serve only for its report's heading.
+    """
     given = [f"{key}={shown(value)}" for key, value in options.items() if value is not None]
     command = f"{name}({', '.join([*map(shown, arguments), *given])})"
-    keywords = defaults | plain_keywords(options)
+    keywords = defaults | plain_keywords({k: v for k, v in options.items() if k not in apart})
     display = Display(keywords.pop("progress", None))
     call = _native.Call(name, command, keywords, (lambda *_: None) if is_silent else display.show)
     try:

@@ -17,6 +17,7 @@ from ._players import adapted, needs_python, player, playing
 from ._policy_tables import PolicyTable, policy_table
 from ._result import Record, Result
 from ._rounds import Part
+from ._trials import Rule, ask
 from ._workers import Executor, workers_for
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Predictor(Protocol):
     def predict(self, observation: Any, /) -> Any: ...
 
 
-AnyPolicy: TypeAlias = PolicyTable | Predictor | Callable[[Any], Any]
+AnyPolicy: TypeAlias = PolicyTable | Predictor | Rule | Callable[[Any], Any]
 
 
 class Evaluation(Result):
@@ -77,10 +78,17 @@ def evaluate(
     Stable-Baselines3. `workers` share the episodes, on `executor` or else in processes of kwik's
     own, and do not change the result. Given a Gymnasium environment itself, the observations and
     actions of functions may be continuous.
+
+    A log with no `next_state` has one decision a row. A policy may then be "uniform",
+    "always:ACTION", "column:NAME", "chance:NAME", a `Rule`, or a function from a frame of the
+    `features` to an action for each row, or to a column of chances for each action.
     """
     env = env_of(policy) if env is None and log is None else env
     if (env is None) == (log is None):
         raise UsageError("give either `env`, to play the policy, or `log`")
+    logs = [] if log is None else tables(log, "log")
+    if found := ask("kwik.evaluate", policy, (log, logs), {**options, "baseline": baseline}):
+        return Evaluation(found)
     policies = {"policy": policy} | ({} if baseline is None else {"baseline": baseline})
     players = [player(given, name, env) for name, given in policies.items()]
     own, other = [*players, None][:2]
@@ -88,7 +96,6 @@ def evaluate(
         options["logged_policy"] = policy_table(logged, "logged_policy")
     heading = [*policies.values()]
     if env is None:
-        logs = tables(log, "log")
         with calling("kwik.evaluate", options, *heading, log) as call:
             return Evaluation(_native.evaluate(call, own, other, None, logs, None))
     heading.append(env)

@@ -82,8 +82,11 @@ class LogOptions(TypedDict, total=False):
     count: Annotated[str | None, "The column that says how often each row happened"]
     column: Annotated[Mapping[str, str] | None,
         "What the logs call a column, such as episode=patient"]
-    logged_policy: Annotated[PolicyTable | None,
-        "The policy that wrote the logs, in place of a propensity column"]
+    features: Annotated[str | Iterable[str] | None,
+        "In a log with one decision a row, the columns that were known before it: numbers or text"]
+    logged_policy: Annotated[Any | None,
+        "The policy that wrote the logs, in place of a propensity column; with one decision a "
+        "row it may be \"uniform\""]
 
 
 class AgentOptions(EnvOptions, ObjectiveOptions, total=False):
@@ -123,7 +126,8 @@ class RunOptions(AgentOptions, StructureOptions, total=False):
         "Cut episodes after this many steps [default: none; with `epsilon`, where the rest of an "
         "episode no longer matters]"]
     policy: Annotated[Path | None,
-        "Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON"]
+        "Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is "
+        "JSON, and so is a rule"]
     report: Annotated[Path | None, "Write a self-contained page with charts"]
     known_support: Annotated[bool | None,
         "Take the possible outcomes and their rewards from the environment's table, never their "
@@ -141,7 +145,12 @@ class CertifyOptions(CommonOptions, ObjectiveOptions, StructureOptions, LogOptio
     reward_range: Annotated[Range | None, "The least and the greatest reward possible, seen or not"]
     choose: Annotated[Literal["safest", "best"] | None, "Which policy to certify [default: safest]"]
     improve: Annotated[bool | None,
-        "Look for a policy that is proved better than the logged one; needs an episode column"]
+        "Look for a policy that is proved better than the logged one; needs episodes, or one "
+        "decision a row"]
+    baseline: Annotated[Any | None,
+        "What a rule from a log with one decision a row must beat, such as always:ACTION "
+        "[default: logged]"]
+    depth: Annotated[int | None, "The most levels of a rule over `features`, up to 5 [default: 3]"]
     delta: Annotated[float | None, "The chance that the certificate is wrong [default: 0.05]"]
     epsilon: Annotated[float | None,
         "The width of certificate (upper - lower) to aim for; a run stops when it is reached"]
@@ -150,7 +159,8 @@ class CertifyOptions(CommonOptions, ObjectiveOptions, StructureOptions, LogOptio
     value_range: Annotated[Range | None,
         "Declare where every policy's value lies in every state, which saves samples"]
     policy: Annotated[Path | None,
-        "Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON"]
+        "Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is "
+        "JSON, and so is a rule"]
     report: Annotated[Path | None, "Write a self-contained page with charts"]
     known_support: Annotated[Path | None,
         "Take the possible outcomes and their rewards from this environment's table, never their "

@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import random
+import re
 import reprlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -49,8 +50,13 @@ class Policy(Mapping[Any, Any]):
         self._steps = native.steps()
 
     @staticmethod
-    def load(path: Path) -> FunctionPolicy:
-        """Reads the kernel agent's policy from the JSON file that `policy=` or `save` wrote."""
+    def load(path: Path) -> Any:
+        """Reads the kernel agent's policy, or a `Rule`, from the JSON that `policy=` wrote."""
+        from ._trials import Rule  # It builds on this module
+
+        with open(path, "rb") as file:
+            if re.search(rb'"kind"\s*:\s*"rule"', file.read()):
+                return Rule.load(path)
         return FunctionPolicy(_native.FunctionPolicy.load(os.fspath(path)))
 
     @property

@@ -22,6 +22,7 @@ const LIBRARIES: &[(&str, &[&str])] = &[
     ("kwik-race", &["kwik-bounds"]),
     ("kwik-rmax", &["kwik-refute", "kwik-structure"]),
     ("kwik-kernel", &["kwik-compose"]),
+    ("kwik-uplift", &["kwik-evaluate"]),
     ("less-boltzmann", &[]),
     ("kwik-irl", &["kwik-mdp", "less-boltzmann"]),
     ("kwik-report", &[]),
@@ -33,9 +34,10 @@ const LIBRARIES: &[(&str, &[&str])] = &[
     ("kwik-replicate", &["kwik-env", "kwik-evaluate"]),
     ("kwik-acting", &["kwik-logs", "kwik-replicate", "kwik-rmax"]),
     ("kwik-control", &["kwik-acting"]),
+    ("kwik-trials", &["kwik-acting", "kwik-uplift"]),
     ("kwik-learn", &["kwik-compose", "kwik-runtime"]),
     ("kwik-reward", &["kwik-env", "kwik-irl", "kwik-logs"]),
-    ("kwik-jobs", &["kwik-control", "kwik-learn", "kwik-reward"]),
+    ("kwik-jobs", &["kwik-control", "kwik-learn", "kwik-reward", "kwik-trials"]),
 ];
 
 pub(crate) fn check(sh: &Shell) -> Result<()> {

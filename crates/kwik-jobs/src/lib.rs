@@ -12,3 +12,5 @@ pub use kwik_runtime::{
     Cells, Context, DecimalMark, Encoding, Error, Frame, Input, JobResult, MemoryLimit, Monitor,
     Output, Page, Progress, Result, Spelling, Summary,
 };
+#[cfg(feature = "acting")]
+pub use kwik_trials as trials;

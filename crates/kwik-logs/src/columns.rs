@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use kwik_report::safe;
 use kwik_runtime::{Context, Input, Result, ensure, invalid, usage};
 use kwik_table::{Column, Name, Row, Table};
-use kwik_task::option_names::{COLUMN, COUNT, IMPROVE};
+use kwik_task::option_names::{COLUMN, COUNT, FEATURES, IMPROVE};
 
 use super::options::LogOptions;
 
@@ -88,6 +88,7 @@ impl Columns {
         needs: Needs,
         context: &Context,
     ) -> Result<(Table, Self)> {
+        ensure!(options.features.is_empty(), usage!("{FEATURES} needs the job for trials"));
         let needs_reward = needs == Needs::Rewards;
         let is_demonstration = matches!(needs, Needs::Demonstrations { .. });
         let has_outcomes = needs != Needs::Demonstrations { outcomes: false };

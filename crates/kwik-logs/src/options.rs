@@ -33,8 +33,13 @@ pub struct LogOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "ROLE=NAME", value_parser = parse_column))]
     #[cfg_attr(feature = "clap", arg(help_heading = flags::LOGS))]
     pub column: Vec<(String, String)>,
-    /// The policy that wrote the logs, in place of a propensity column
-    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE", help_heading = flags::LOGS))]
+    /// In a log with one decision a row, the columns that were known before it: numbers or text
+    #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", value_delimiter = ','))]
+    #[cfg_attr(feature = "clap", arg(help_heading = flags::LOGS))]
+    pub features: Vec<String>,
+    /// The policy that wrote the logs, in place of a propensity column; with one decision a row it
+    /// may be "uniform"
+    #[cfg_attr(feature = "clap", arg(long, value_name = "POLICY", help_heading = flags::LOGS))]
     pub logged_policy: Option<Input>,
 }
 

@@ -11,6 +11,7 @@ mod learners;
 mod monitor;
 mod result;
 mod rewards;
+mod trials;
 
 use std::ffi::OsString;
 
@@ -32,6 +33,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     acting::register(module)?;
     learners::register(module)?;
     rewards::register(module)?;
+    trials::register(module)?;
     module.add_class::<call::Call>()?;
     module.add_class::<result::BoxedResult>()?;
     module.add_function(wrap_pyfunction!(main, module)?)?;

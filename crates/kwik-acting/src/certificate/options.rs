@@ -35,7 +35,8 @@ pub struct CertificateOptions {
     #[cfg_attr(feature = "clap", arg(long, value_name = "LO,HI", value_parser = parse_bounds))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true, help_heading = flags::KNOWN))]
     pub value_range: Option<Bounds>,
-    /// Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON
+    /// Write the policy as CSV: state, action, value, lower, upper. The kernel agent's is JSON, and
+    /// so is a rule
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE", help_heading = flags::FILES))]
     pub policy: Option<PathBuf>,
     /// Write a self-contained page with charts

@@ -9,7 +9,9 @@ mod withdrawal;
 use kwik_evaluate::ReturnRange;
 use kwik_report::numbers;
 use kwik_runtime::{Context, Input, JobResult, Output, Result, ensure, invalid, usage};
-use kwik_task::option_names::{ACTIONS, CHOOSE, IMPROVE, LOGGED_POLICY, POLICY, REPORT};
+use kwik_task::option_names::{
+    ACTIONS, BASELINE, CHOOSE, DEPTH, IMPROVE, LOGGED_POLICY, POLICY, REPORT,
+};
 
 use self::pick::Picker;
 use self::read::{declaration, read};
@@ -46,6 +48,10 @@ pub fn certify(
     ensure!(
         options.improve || options.logs.logged_policy.is_none(),
         usage!("{LOGGED_POLICY} is of use only with {IMPROVE}")
+    );
+    ensure!(
+        options.baseline.is_none() && options.depth.is_none(),
+        usage!("{BASELINE} and {DEPTH} need the job for trials")
     );
     let structure = declaration(options, context)?;
     let is_structured = structure.is_some();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use kwik_logs::LogOptions;
 use kwik_rmax::Bounds;
+use kwik_runtime::Input;
 #[cfg(feature = "clap")]
 use kwik_runtime::flags;
 use kwik_task::ObjectiveOptions;
@@ -32,9 +33,17 @@ pub struct CertifyOptions {
     /// Which policy to certify [default: safest]
     #[cfg_attr(feature = "clap", arg(long))]
     pub choose: Option<Choose>,
-    /// Look for a policy that is proved better than the logged one; needs an episode column
+    /// Look for a policy that is proved better than the logged one; needs episodes, or one
+    /// decision a row
     #[cfg_attr(feature = "clap", arg(long, conflicts_with = "choose"))]
     pub improve: bool,
+    /// What a rule from a log with one decision a row must beat, such as always:ACTION
+    /// [default: logged]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "POLICY"))]
+    pub baseline: Option<Input>,
+    /// The most levels of a rule over `features`, up to 5 [default: 3]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub depth: Option<usize>,
     /// What a value measures.
     #[serde(flatten)]
     #[cfg_attr(feature = "clap", command(flatten))]

@@ -168,6 +168,7 @@ impl<'a> Plan<'a> {
                     (names::STATES, logs.states.is_some()),
                     (names::ACTIONS, logs.actions.is_some()),
                     (names::START, !logs.start.list().is_empty()),
+                    (names::FEATURES, !logs.features.is_empty()),
                     (names::COUNT, logs.count.is_some()),
                     (names::COLUMN, !logs.column.is_empty()),
                     (names::LOGGED_POLICY, logs.logged_policy.is_some()),

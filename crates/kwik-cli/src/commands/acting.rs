@@ -1,11 +1,15 @@
 //! The commands about acting. Their flags are the jobs' own options.
 
+use std::io::Write;
+use std::path::PathBuf;
+
 use anyhow::Context as _;
 use clap::Arg;
 use kwik_jobs::acting::{
     self, CertifyOptions, Env, EvaluateOptions, Evidence, ExportOptions, Player, RunOptions,
     SolveOptions,
 };
+use kwik_jobs::trials::{Question, Rule};
 use kwik_jobs::{Context, Input, control};
 
 use crate::{print, terminal};
@@ -29,8 +33,16 @@ Examples:
   kwik certify monday.csv tuesday.csv --actions pairs.csv --reward-range -1,1 --policy policy.csv
   kwik certify log.csv --states 2 --actions wait,treat --gamma 1 --return-range 0,1 --improve
   kwik certify --structure shop.csv --rolls demand.csv
+  kwik certify trial.csv --improve --features age,region --logged-policy uniform --policy rule.json
 
-A log cannot show what was never tried, so the states, actions and reward range must be declared.";
+A log cannot show what was never tried, so the states, actions and reward range must be declared.
+A log with one decision a row needs only its action, its reward and the chance of that action.";
+
+const PREDICT: &str = "\
+Examples:
+  kwik predict rule.json customers.csv > mailing.csv
+
+A blank or a category that a test does not name takes the rule's else branch.";
 
 const EVALUATE: &str = "\
 Examples:
@@ -38,7 +50,8 @@ Examples:
   kwik evaluate new.csv gym:Taxi-v4 --baseline old.csv --episodes 1000 --workers 4
   kwik evaluate orders.csv inventory --average
   kwik evaluate logged --log log.csv --return-range 0,1
-  kwik evaluate new.csv --log log.csv --baseline logged --return-range 0,1";
+  kwik evaluate new.csv --log log.csv --baseline logged --return-range 0,1
+  kwik evaluate uniform --log clicks.csv --column action=item_id --column reward=click";
 
 const SOLVE: &str = "\
 Examples:
@@ -68,8 +81,8 @@ pub(crate) enum Command {
     },
     /// Get a policy and its certificate from logged transitions, with no simulator
     #[command(after_help = CERTIFY)]
-    #[command(mut_arg("reward_range", |it| declared(it, &["rewards", "return_range"])))]
-    #[command(mut_arg("actions", |it| declared(it, &[])))]
+    #[command(mut_arg("reward_range", |it| declared(it, &["rewards", "return_range", "improve", "features"])))]
+    #[command(mut_arg("actions", |it| declared(it, &["improve", "features"])))]
     Certify {
         /// Tables of state, action, reward, next_state and optionally terminal, in any row order
         #[arg(required_unless_present = "structure", value_name = "LOG.csv")]
@@ -82,7 +95,8 @@ pub(crate) enum Command {
     #[command(mut_arg("average", shown))]
     Evaluate {
         /// A table of state, action and optionally probability and step; or "logged", for whatever
-        /// wrote the logs
+        /// wrote the logs. With one decision a row: uniform, always:ACTION, column:NAME,
+        /// chance:NAME or a saved rule
         #[arg(value_name = "POLICY")]
         policy: Input,
         #[arg(value_name = "ENV", help = Env::CHOICES, required_unless_present = "log")]
@@ -94,6 +108,16 @@ pub(crate) enum Command {
         #[arg(long, value_name = "LOG.csv", conflicts_with = "env", help_heading = "Logs")]
         #[arg(display_order = 0)]
         log: Vec<Input>,
+    },
+    /// Add a saved rule's action to each row of a table, and print it as CSV
+    #[command(after_help = PREDICT)]
+    Predict {
+        /// What certify --improve --features wrote to --policy
+        #[arg(value_name = "RULE.json")]
+        rule: PathBuf,
+        /// A table with the columns that the rule tests
+        #[arg(value_name = "ROWS.csv")]
+        rows: Input,
     },
     /// Plan exactly in a known table
     #[command(after_help = SOLVE, mut_arg("average", shown))]
@@ -130,12 +154,30 @@ impl Command {
                 terminal::show(&control::run(&env, &options, None, context)?, context)
             }
             Self::Certify { logs, options } => {
+                let trial = Question::of_certify(&options);
+                if trial.is_about_a_trial(logs.first(), context) {
+                    return terminal::show(&trial.answer(&logs, context)?, context);
+                }
                 terminal::show(&acting::certify(&logs, &options, context)?, context)
             }
             Self::Evaluate { policy, env, log, options } => {
+                let trial = Question::of_evaluate(policy.clone().into(), &options);
+                if trial.is_about_a_trial(log.first(), context) {
+                    return terminal::show(&trial.answer(&log, context)?, context);
+                }
                 let evidence = env.map_or(Evidence::Logs(log), Evidence::Env);
                 let result = acting::evaluate(&Player::from(policy), &evidence, &options, context)?;
                 terminal::show(&result, context)
+            }
+            Self::Predict { rule, rows } => {
+                let rule = Rule::load(&rule, context)?;
+                if terminal::wants_json(context) {
+                    return print::json(
+                        &serde_json::json!({ "actions": rule.predict(&rows, context)? }),
+                    );
+                }
+                let written = print::Stdout.write_all(&rule.annotate(&rows, context)?);
+                written.context("cannot write standard output")
             }
             Self::Solve { env, options } => {
                 terminal::show(&acting::solve(&env, &options, context)?, context)

@@ -133,6 +133,11 @@ impl Table {
         self.find(name).ok_or_else(|| self.header.lacks(&[name]))
     }
 
+    /// Every column, in order.
+    pub fn columns(&self) -> Vec<Column> {
+        (0..self.header.names.len()).map(Column).collect()
+    }
+
     /// The column's name as the file spells it.
     pub fn name(&self, column: Column) -> &str {
         &self.header.names[column.0]

@@ -12,6 +12,7 @@ mod run;
 #[cfg(unix)]
 mod signals;
 mod structure;
+mod trials;
 
 use serde_json::Value;
 

@@ -41,7 +41,8 @@ const PYTHON_ONLY: [[&str; 4]; 3] = [
 /// The options that take more in Python than on a command line.
 fn wider_type(name: &str) -> Option<&'static str> {
     Some(match name {
-        "evaluate" | "logged_policy" => "PolicyTable",
+        "evaluate" => "PolicyTable",
+        "logged_policy" | "baseline" => "Any",
         "rolls" => "Data | Iterable[Any]",
         "start" => "Labels | Path",
         "inputs" => "int | str | Sequence[str]",
