@@ -74,7 +74,7 @@ class Simulator:
             next_state, reward, terminated = result if isinstance(result, (tuple, list)) else ()
             if isinstance(reward, str) or terminated not in (True, False):
                 raise TypeError
-            if math.isfinite(reward := float(reward)):
+            if math.isfinite(reward := float(reward.item() if hasattr(reward, "item") else reward)):
                 return next_state, reward, bool(terminated)
             fault = f"its reward is {'NaN' if math.isnan(reward) else reward}"
         except (TypeError, ValueError):

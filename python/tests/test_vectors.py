@@ -85,6 +85,20 @@ def test_a_vector_keeps_the_masks_and_the_declarations_of_its_copies():
     assert kwik.run(gymnasium.make_vec("Taxi-v4", 3), steps=2500, resume="run.json").steps == 2500
 
 
+class Stubborn(Ladder):
+    """Every copy draws the same numbers, in a process where kwik cannot seed them."""
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=None if seed is None else 0)
+
+
+def test_copies_that_share_their_draws_are_refused():
+    env = AsyncVectorEnv([Stubborn] * 2)
+    with pytest.raises(kwik.ContradictionError, match="the very same random steps"):
+        kwik.run(env, steps=4000)
+    env.close()
+
+
 def test_a_vector_of_continuous_observations_is_cut_into_bins():
     env = gymnasium.make_vec("CartPole-v1", 4)
     result = kwik.run(env, steps=2000, bins=(1, 1, 4, 4))

@@ -3,7 +3,8 @@
 use kwik_mdp::{Mdp, Outcome};
 use kwik_runtime::{Context, Located, Result, ensure, invalid};
 
-use crate::labels::{Labels, Names};
+use crate::labels::Labels;
+use crate::names::Names;
 use crate::task::{Task, check_size, finish};
 
 /// Transitions as compressed sparse rows. The row of a pair is `state * actions + action`.
