@@ -234,13 +234,10 @@ impl<L: Regressor> Agent<L> {
     pub fn planning_discount(&self) -> f64 {
         match self.state.task.goal {
             Goal::Discounted(gamma) => gamma.min(0.999),
-            goal => {
-                1.0 - 1.0
-                    / match goal {
-                        Goal::Return { limit: Some(limit) } => (limit as f64).clamp(1.0, HORIZON),
-                        _ => HORIZON,
-                    }
+            Goal::Return { limit: Some(limit) } => {
+                1.0 - 1.0 / (3.0 * limit as f64).clamp(1.0, HORIZON)
             }
+            _ => 1.0 - 1.0 / HORIZON,
         }
     }
 
@@ -266,16 +263,27 @@ impl<L: Regressor> Agent<L> {
         let (episodes, (first, last)) = (&self.state.episodes, self.state.budget);
         let mut rewards = episodes.iter().flat_map(|episode| &episode.rewards);
         let usual = rewards.next();
-        let nothing_found = rewards.all(|reward| Some(reward) == usual)
-            && episodes.iter().all(|episode| episode.end != End::Terminated);
-        nothing_found || ((self.steps() - first) as f64) < EXPLORING_SHARE * (last - first) as f64
+        let share = match episodes.iter().any(|episode| episode.end == End::Terminated) {
+            false if rewards.all(|reward| Some(reward) == usual) => 1.0,
+            // A goal may be waiting.
+            false if !self.never_ends() => 0.6,
+            _ => EXPLORING_SHARE,
+        };
+        ((self.steps() - first) as f64) < share * (last - first) as f64
     }
 
     fn plan(&mut self, stop: &(dyn Fn() -> bool + Sync)) {
         let (measure, discount) = (self.measure(), self.planning_discount());
         let is_average = matches!(measure, Measure::Average);
         let baseline = self.curve().last().and_then(|point| point.score).filter(|_| is_average);
-        let aim = Aim { discount, baseline: baseline.unwrap_or(0.0), optimistic: !self.exploiting };
+        let in_a_row = self.state.rounds.iter().rev().take_while(|round| !round.1).count();
+        let breadth = 1.0 / (1.0 + 0.5 * in_a_row as f64);
+        let aim = Aim {
+            discount,
+            baseline: baseline.unwrap_or(0.0),
+            optimistic: !self.exploiting,
+            breadth,
+        };
         let state = &mut self.state;
         let model = Model::new(&state.task, &self.learners, &state.episodes, state.rng.random());
         if self.exploiting && state.candidates.len() >= MOST_CANDIDATES {
@@ -284,21 +292,16 @@ impl<L: Regressor> Agent<L> {
             let worst = (0..values.len()).min_by(|&a, &b| values[a].total_cmp(&values[b]));
             state.candidates.remove(worst.unwrap_or(0));
         }
-        // A model of few steps does not repay long planning.
-        let full = 40.0_f64 as u64;
-        let mut updates = ((state.budget.1 / 100).clamp(10, full)) as usize;
+        // A model of few steps does not repay long planning, and one of many inputs is slow to ask.
+        let inputs = model.scaling.scale.iter().filter(|&&scale| scale > 0.0).count();
+        let mut updates = (state.budget.1 as usize / 16).min(400 / inputs.max(4)).max(10);
         let planner = if self.exploiting {
             state.exploiter.get_or_insert_with(|| {
                 updates *= 2;
-                let mut fresh =
-                    Planner::new(state.task.inputs, state.task.actions.len(), &mut state.rng);
-                if 0.0_f64 > 0.0 {
-                    fresh.actor = state.explorer.actor.clone();
-                }
-                fresh
+                Planner::new(state.task.inputs, state.task.actions.len(), &mut state.rng)
             })
         } else {
-            updates /= 2;
+            updates /= 3;
             &mut state.explorer
         };
         planner.improve(&model, aim, updates, &mut state.rng, stop);

@@ -3,8 +3,10 @@
 //! A learner that has only seen rewards of 0 believes in 0 everywhere. So a state is known only if
 //! it is also near one that was seen.
 
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use crate::Generator;
 use crate::network::Scaling;
 use crate::transitions::sample;
 
@@ -49,6 +51,11 @@ impl Coverage {
 
     pub(crate) fn landmarks(&self) -> impl Iterator<Item = &[f64]> {
         self.landmarks.iter().map(Vec::as_slice)
+    }
+
+    /// A real state, drawn about evenly from the region. There must be one.
+    pub(crate) fn draw(&self, rng: &mut Generator) -> &[f64] {
+        &self.landmarks[rng.random_range(0..self.landmarks.len())]
     }
 
     pub(crate) fn has_inputs(&self, inputs: usize) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! An [`Agent`] learns a model of the task with one KWIK learner for each number of the state, and
 //! one for the reward. It plans by playing in that model. While it explores, a state that the model
-//! does not know is worth more than any that it does, as in R-max. Afterwards it is worth less.
+//! does not know is worth more than any that it does, as in R-max.
 //!
 //! Nothing here bounds a policy's value: play [`Agent::best`] on fresh episodes for that.
 #![doc = include_str!("../README.md")]

@@ -10,6 +10,8 @@ use crate::transitions::moments;
 
 /// A standardised input is clipped here, so that a wild one cannot swamp the others.
 const FARTHEST: f64 = 10.0;
+/// A unit gives `(z + sqrt(z² + SOFTNESS)) / 2`. Planning compares values at nearby states, so their slope must be smooth.
+const SOFTNESS: f32 = 0.1;
 
 /// How inputs are standardised. One whose `scale` is 0 is ignored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,7 +47,7 @@ impl Scaling {
     }
 }
 
-/// Two hidden layers of rectified linear units, and a linear output.
+/// Two hidden layers of softly rectified units, and a linear output.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Network {
     scaling: Scaling,
@@ -137,7 +139,7 @@ impl Network {
             let mut sums = below.dot(&weights);
             sums += &biases;
             if layer < 2 {
-                sums.mapv_inplace(|sum| sum.max(0.0));
+                sums.mapv_inplace(|sum| (sum + (sum * sum + SOFTNESS).sqrt()) / 2.0);
             }
             sums
         };
@@ -187,7 +189,7 @@ impl Adam {
                 let (weights, _) = network.matrix(layer).split_at(Axis(0), below.ncols());
                 general_mat_mul(1.0, &above, &weights.t(), 0.0, &mut passed);
                 passed.zip_mut_with(below, |slope, &unit| {
-                    *slope = if unit > 0.0 { *slope } else { 0.0 }
+                    *slope *= unit * unit / (unit * unit + SOFTNESS / 4.0)
                 });
                 above = passed;
             }

@@ -22,7 +22,13 @@ const LANES: usize = 32;
 const STRETCH: usize = 16;
 /// The most actions that are tried in a state.
 const TRIED: usize = 5;
+/// The draws of noise that the action taken is valued on, where noise is large.
+const NOISE_DRAWS: usize = 4;
 const BATCH: usize = 128;
+const LEARNING_RATE: f32 = 0.006;
+const LAMBDA: f64 = 0.9;
+/// The softmax's temperature, as a share of the usual spread of values among a state's actions.
+const TEMPERATURE: f64 = 0.6;
 /// The model is asked whether it knows on one step in this many, since asking is slow. So an
 /// episode soon stops where it does not, and a brief excursion counts for less than a long one.
 const ASKING_PERIOD: u32 = 8;
@@ -33,8 +39,10 @@ pub(crate) struct Aim {
     pub(crate) discount: f64,
     /// What a step costs, when the reward a step is what counts.
     pub(crate) baseline: f64,
-    /// Whether the unknown is sought or shunned.
+    /// Whether the unknown is sought.
     pub(crate) optimistic: bool,
+    /// 1 for a plan that takes in all that was seen, and less for one that refines the present policy.
+    pub(crate) breadth: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +61,6 @@ struct Sample {
     value: f64,
     /// What the critic made of the next state, if the episode went on to it.
     next_value: Option<f64>,
-    surprise: f64,
 }
 
 /// Imagined episodes that advance together.
@@ -83,13 +90,18 @@ impl Planner {
     ) {
         self.actor.rescale(&model.scaling);
         self.critic.rescale(&model.scaling);
-        let mut groups: Vec<_> = (0..GROUPS).map(|_| Group::new(model, rng)).collect();
+        let mut groups: Vec<_> = (0..GROUPS).map(|_| Group::new(model, aim, rng)).collect();
         let mut optimisers = (Adam::new(&self.actor), Adam::new(&self.critic));
         for update in (0..updates).take_while(|_| !stop()) {
             let stretches = groups.par_iter_mut().map(|group| group.imagine(self, model, aim));
             let mut samples: Vec<_> = stretches.flatten_iter().collect();
+            if !aim.optimistic && model.final_rewards.is_none() {
+                self.remove_drift(&mut samples);
+            }
             samples.shuffle(rng);
-            let rate = 0.003_f64 as f32 * (1.0 - 0.95 * update as f32 / updates as f32);
+            let rate = LEARNING_RATE
+                * aim.breadth.sqrt() as f32
+                * (1.0 - 0.95 * update as f32 / updates as f32);
             self.fit(&samples, &mut optimisers, rate);
         }
     }
@@ -99,15 +111,12 @@ impl Planner {
         let (mean, deviation) = self.value_scale;
         let spreads =
             samples.iter().map(|sample| moments(sample.tried.iter().map(|tried| tried.1)).1);
-        let temperature = (0.3_f64 * moments(spreads).0).max(1e-9 * deviation);
-        let kappa = 0.0_f64;
-        let epochs = 1.0_f64 as usize;
-        let batches = || (0..epochs).flat_map(|_| samples.chunks(BATCH));
+        let temperature = (TEMPERATURE * moments(spreads).0).max(1e-9 * deviation);
         fn states(batch: &[Sample]) -> impl ExactSizeIterator<Item = &[f64]> {
             batch.iter().map(|sample| &sample.state[..])
         }
         let fit_critic = || {
-            for batch in batches() {
+            for batch in samples.chunks(BATCH) {
                 of_critic.step(&mut self.critic, states(batch), rate, |place, value| {
                     value[0] -= ((batch[place].value - mean) / deviation) as f32;
                 });
@@ -115,23 +124,29 @@ impl Planner {
         };
         // The cross-entropy from the softmax of the tried actions' values to that of their scores.
         let fit_actor = || {
-            for batch in batches() {
+            for batch in samples.chunks(BATCH) {
                 of_actor.step(&mut self.actor, states(batch), rate, |place, scores| {
                     let tried = &batch[place].tried;
                     let wanted = softmax(tried.iter().map(|&(_, value)| value / temperature));
                     let given = softmax(tried.iter().map(|&(action, _)| f64::from(scores[action])));
                     scores.fill(0.0);
-                    let push = kappa * (batch[place].surprise / temperature).clamp(-10.0, 10.0);
                     for (rank, &(action, _)) in tried.iter().enumerate() {
-                        scores[action] = (given[rank]
-                            - wanted[rank]
-                            - push * (f64::from(rank == 0) - given[rank]))
-                            as f32;
+                        scores[action] = (given[rank] - wanted[rank]) as f32;
                     }
                 });
             }
         };
         rayon::join(fit_critic, fit_actor);
+    }
+
+    /// Where nothing ends, only differences of value matter. As in relative value iteration, the
+    /// critic is spared a slow climb to their level, which would bend it on the way.
+    fn remove_drift(&self, samples: &mut [Sample]) {
+        let states: Vec<_> = samples.iter().flat_map(|sample| &sample.state).copied().collect();
+        let (drift, _) = moments(
+            samples.iter().zip(self.values(&states)).map(|(sample, now)| sample.value - now),
+        );
+        samples.iter_mut().for_each(|sample| sample.value -= drift);
     }
 
     /// Follows the targets' mean and spread without changing the critic's values, as in Pop-Art.
@@ -155,9 +170,9 @@ impl Planner {
 }
 
 impl Group {
-    fn new<L: Regressor>(model: &Model<'_, L>, rng: &mut Generator) -> Self {
+    fn new<L: Regressor>(model: &Model<'_, L>, aim: Aim, rng: &mut Generator) -> Self {
         let mut rng = Generator::seed_from_u64(rng.random());
-        let states = (0..LANES).flat_map(|_| restart(model, &mut rng)).copied().collect();
+        let states = (0..LANES).flat_map(|_| restart(model, aim, &mut rng)).copied().collect();
         Self { states, rng }
     }
 
@@ -171,14 +186,11 @@ impl Group {
         for _ in 0..STRETCH {
             self.step(planner, model, aim, &mut samples);
         }
-        let lambda = 0.9_f64;
         for place in (0..samples.len() - LANES).rev() {
             let later = samples[place + LANES].value;
             let sample = &mut samples[place];
-            sample.surprise +=
-                sample.next_value.map_or(0.0, |next| aim.discount * lambda * (later - next));
             sample.value +=
-                sample.next_value.map_or(0.0, |next| aim.discount * lambda * (later - next));
+                sample.next_value.map_or(0.0, |next| aim.discount * LAMBDA * (later - next));
         }
         samples
     }
@@ -192,6 +204,7 @@ impl Group {
     ) {
         let (inputs, actions) = (model.task.inputs, model.task.actions.len());
         let (scores, masks) = (planner.actor.evaluate(&self.states), model.masks(&self.states));
+        let draws = if model.is_noisy() { NOISE_DRAWS } else { 1 };
         let mut trials = Vec::with_capacity(LANES);
         for (lane, scores) in scores.rows().into_iter().enumerate() {
             let mask = masks.as_ref().map(|masks| &masks[lane * actions..][..actions]);
@@ -200,7 +213,9 @@ impl Group {
         }
         let steps =
             self.states.chunks_exact(inputs).zip(&trials).flat_map(|(state, (tried, quantile))| {
-                tried.iter().map(move |&action| (state, action, *quantile))
+                let shifted = move |draw: usize| (quantile + draw as f64 / draws as f64).fract();
+                let again = (1..draws).map(move |draw| (state, tried[0], shifted(draw)));
+                tried.iter().map(move |&action| (state, action, *quantile)).chain(again)
             });
         let (next, earned) = model.imagine(steps);
         let next_values = planner.values(&next);
@@ -209,47 +224,54 @@ impl Group {
         for (lane, (state, (tried, _))) in
             self.states.chunks_exact_mut(inputs).zip(&trials).enumerate()
         {
-            let worth = |(rank, &action): (usize, &usize)| {
+            let worth_of = |(rank, &action): (usize, &usize)| {
                 let (step, next_value) = (earned[first + rank], next_values[first + rank]);
                 (
                     action,
                     step.reward - aim.baseline + aim.discount * (1.0 - step.ending) * next_value,
                 )
             };
-            let tried: Vec<_> = tried.iter().enumerate().map(worth).collect();
+            let tried: Vec<_> = tried.iter().enumerate().map(worth_of).collect();
             let chances =
                 softmax(tried.iter().map(|&(action, _)| f64::from(scores[(lane, action)])));
-            let value = tried.iter().zip(chances).map(|(tried, chance)| tried.1 * chance).sum();
+            let value: f64 =
+                tried.iter().zip(chances).map(|(tried, chance)| tried.1 * chance).sum();
             let (action, worth) = tried[0];
-            let count = tried.len();
-            let mut sample =
-                Sample { state: state.to_vec(), tried, value, next_value: None, surprise: 0.0 };
+            // A control variate: the luck of this draw is measured against the others, and taken out.
+            let count = tried.len() + draws - 1;
+            let others = (tried.len()..count).map(|rank| worth_of((rank, &action)).1 - worth);
+            let value = value + others.sum::<f64>() / draws as f64;
+            let mut sample = Sample { state: state.to_vec(), tried, value, next_value: None };
 
+            let reached = &next[first * inputs..][..inputs];
             let goes_on = self.rng.random::<f64>() >= earned[first].ending;
-            if goes_on && self.rng.random_ratio(1, ASKING_PERIOD) && !model.knows(state, action) {
-                sample.surprise = if aim.optimistic {
-                    best_conceivable(model, aim) - worth
-                } else {
-                    -PESS.with(|p| *p) * planner.value_scale.1
-                };
-                sample.value += sample.surprise;
-            } else if goes_on && self.rng.random::<f64>() < aim.discount.min(0.99) {
+            let asks = goes_on && self.rng.random_ratio(1, ASKING_PERIOD);
+            if asks && aim.optimistic && !model.knows(state, action, reached) {
+                sample.value += best_conceivable(model, aim) - worth;
+            } else if goes_on
+                // Far from real states the model is not worth following.
+                && (!asks || model.coverage.contains(state))
+                && self.rng.random::<f64>() < aim.discount.min(0.99)
+            {
                 sample.next_value = Some(next_values[first]);
             }
             state.copy_from_slice(match sample.next_value {
-                Some(_) => &next[first * inputs..][..inputs],
-                None => restart(model, &mut self.rng),
+                Some(_) => reached,
+                None => restart(model, aim, &mut self.rng),
             });
             samples.push(sample);
             first += count;
         }
     }
 }
-thread_local! { static PESS: f64 = 0.5_f64; }
 
-/// Half of the imagined episodes begin at any real state, so that rare places get their turn.
-fn restart<'a, L: Regressor>(model: &'a Model<'_, L>, rng: &mut Generator) -> &'a [f64] {
-    if rng.random() { model.real_start(rng) } else { model.real_state(rng) }
+/// Where an imagined episode begins: anywhere that was seen, or else where the agent now goes.
+fn restart<'a, L: Regressor>(model: &'a Model<'_, L>, aim: Aim, rng: &mut Generator) -> &'a [f64] {
+    match (rng.random_bool(0.6 * aim.breadth), rng.random_ratio(1, 3)) {
+        (true, _) => model.coverage.draw(rng),
+        (false, true) => model.real_start(rng),
+        (false, false) => model.recent_state(rng),
+    }
 }
 
 /// Draws from the softmax of `scores` without replacement. If some are left out, the last is drawn

@@ -6,6 +6,7 @@ mod posterior;
 use covariance::Covariance;
 use posterior::Posterior;
 
+use crate::vector::distance;
 use crate::{Error, Interval, Learner, Prediction, check};
 
 /// The most labels that the scales are chosen on. The cost is cubic in them.
@@ -184,8 +185,10 @@ impl TunedKernel {
             standardise(&inputs, &self.inputs[place * self.dimensions..][..self.dimensions])
         };
 
-        let (points, labels): (Vec<_>, Vec<_>) = spread(count, TUNING_LABELS)
-            .map(|place| (point(place), label.apply(self.labels[place])))
+        let places: Vec<_> = spread(count, CANDIDATES).collect();
+        let candidates: Vec<_> = places.iter().map(|&place| point(place)).collect();
+        let (points, labels): (Vec<_>, Vec<_>) = (tuning_sample(&candidates).into_iter())
+            .map(|pick| (candidates[pick].clone(), label.apply(self.labels[places[pick]])))
             .unzip();
         let previous = self.fit.as_ref().map(|fit| fit.posterior.covariance());
         let covariance = Covariance::likeliest(&points, &labels, previous);
@@ -194,7 +197,6 @@ impl TunedKernel {
             Tolerance::Absolute(epsilon) => (1024, epsilon / label.deviation / 300.0),
             Tolerance::Relative(share) => (256, share / 30.0),
         };
-        let candidates: Vec<_> = spread(count, CANDIDATES).map(point).collect();
         let mut posterior = Posterior::new(covariance, &candidates, capacity, negligible.powi(2));
         for (place, &value) in self.labels.iter().enumerate() {
             posterior.observe(&point(place), label.apply(value));
@@ -213,6 +215,26 @@ fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> {
         let (start, end) = (stretch * count / taken, (stretch + 1) * count / taken);
         start + ((stretch as f64 * 0.618_033_988_75).fract() * (end - start) as f64) as usize
     })
+}
+
+/// The places of the points to choose scales on. Half are typical. Each of the rest is the farthest
+/// from those before it, so that a region that was seldom visited has its say.
+fn tuning_sample(points: &[Vec<f64>]) -> Vec<usize> {
+    if points.len() <= TUNING_LABELS {
+        return (0..points.len()).collect();
+    }
+    let mut picks: Vec<_> = spread(points.len(), TUNING_LABELS / 2).collect();
+    let mut gaps = vec![f64::INFINITY; points.len()];
+    for taken in 0..TUNING_LABELS {
+        if taken == picks.len() {
+            picks.extend((0..points.len()).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])));
+        }
+        for (gap, point) in gaps.iter_mut().zip(points) {
+            *gap = gap.min(distance(point, &points[picks[taken]]));
+        }
+        gaps[picks[taken]] = -1.0;
+    }
+    picks
 }
 
 impl Learner for TunedKernel {

@@ -6,12 +6,14 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::{Level, dispatch};
+
 use super::TunedKernel;
 use super::covariance::{Covariance, kernel};
 use crate::vector::{Triangle, dot, subtract};
 
 /// Inducing points are stored in blocks of this many, axis by axis, for vector instructions.
-const LANES: usize = 8;
+const LANES: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(super) struct Posterior {
@@ -114,12 +116,20 @@ impl Posterior {
         let mut point = [0.0; TunedKernel::MOST_DIMENSIONS];
         point.iter_mut().zip(input).for_each(|(entry, value)| *entry = value);
         let (trend, weights) = self.coefficients.get_or_init(|| self.solve());
+        let bumps = dispatch!(Level::new(), _ => self.weighted_kernels(weights, &point));
+        trend[0] + dot(&trend[1..], &point) + bumps
+    }
+
+    #[inline(always)]
+    fn weighted_kernels(&self, weights: &[[f64; LANES]], input: &[f64]) -> f64 {
         let mut sums = [0.0; LANES];
         for (block, weights) in weights.iter().enumerate() {
-            let kernels = self.kernels(block, &point);
-            sums = std::array::from_fn(|lane| sums[lane] + weights[lane] * kernels[lane]);
+            let kernels = self.kernels(block, input);
+            for lane in 0..LANES {
+                sums[lane] += weights[lane] * kernels[lane];
+            }
         }
-        trend[0] + dot(&trend[1..], &point) + sums.iter().sum::<f64>()
+        sums.iter().sum()
     }
 
     /// The variance of the target at `input`, noise apart.
@@ -157,16 +167,21 @@ impl Posterior {
         self.coefficients.take();
     }
 
-    #[inline]
+    #[inline(always)]
     fn kernels(&self, block: usize, input: &[f64]) -> [f64; LANES] {
         let mut squares = [0.0; LANES];
         for (&(axis, scale), points) in
             self.axes.iter().zip(&self.blocks[block * self.axes.len()..])
         {
             let x = input[axis] * scale;
-            squares = std::array::from_fn(|lane| squares[lane] + (x - points[lane]).powi(2));
+            for lane in 0..LANES {
+                squares[lane] += (x - points[lane]).powi(2);
+            }
         }
-        squares.map(kernel)
+        for square in &mut squares {
+            *square = kernel(*square);
+        }
+        squares
     }
 
     /// `L^-1 k(x)`, and the variance that it leaves unexpressed.

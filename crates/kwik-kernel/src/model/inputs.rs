@@ -12,11 +12,12 @@ const SIGNIFICANCE: f64 = 4.0;
 /// The values that one input has taken.
 #[derive(Clone, Copy)]
 pub(super) struct Range {
-    seen: (f64, f64),
+    /// The least and the greatest, if it moves smoothly between them.
+    edges: Option<[f64; 2]>,
     /// Where imagined values stop: at an extreme that was reached again and again, which is a wall,
     /// and otherwise well beyond it.
     limits: (f64, f64),
-    whole: bool,
+    pub(super) whole: bool,
 }
 
 impl Range {
@@ -29,21 +30,27 @@ impl Range {
             if arrivals >= 3 { 0.0 } else { most - least }
         };
         let limits = (least - margin(least), most + margin(most));
+        let whole = values.clone().all(|value| value.fract() == 0.0);
+        let inside = values.filter(|&value| least < value && value < most).count();
         Self {
-            seen: (least, most),
+            edges: (!whole && 10 * inside > steps.len()).then_some([least, most]),
             limits,
-            whole: values.clone().all(|value| value.fract() == 0.0),
+            whole,
         }
     }
 
     /// Whether a step to `value` may have hit a wall. Its jolt would spoil a smooth model.
     pub(super) fn is_edge(self, value: f64) -> bool {
-        !self.whole && self.seen.0 < self.seen.1 && (value == self.seen.0 || value == self.seen.1)
+        self.edges.is_some_and(|edges| edges.contains(&value))
     }
 
     /// The nearest value that the input could take.
     pub(super) fn admit(self, value: f64) -> f64 {
-        (if self.whole { value.round() } else { value }).max(self.limits.0).min(self.limits.1)
+        self.clamp(if self.whole { value.round() } else { value })
+    }
+
+    pub(super) fn clamp(self, value: f64) -> f64 {
+        value.max(self.limits.0).min(self.limits.1)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod events;
 mod inputs;
+mod invariants;
 mod noise;
 
 use kwik_compose::OutputCombination;
@@ -15,8 +16,11 @@ use crate::transitions::{Transition, moments, sample, transitions};
 use crate::{Episode, Error, Generator, Task};
 use events::Classifier;
 use inputs::{Range, relevance};
+use invariants::Invariants;
 use noise::Noise;
 
+/// The most transitions of a round that the learners are taught, since each keeps a copy.
+const MOST_LESSONS: usize = 4096;
 /// The most real transitions that noise and events are learnt from.
 const MOST_ROWS: usize = 1 << 17;
 
@@ -68,25 +72,22 @@ impl<L: Regressor> Learners<L> {
     ) -> Result<(), Error> {
         let all = transitions(task, episodes);
         let ranges: Vec<_> = (0..task.inputs).map(|axis| Range::of(axis, &all)).collect();
-        let (ended, mut going_on): (Vec<_>, Vec<_>) =
+        let (ended, going_on): (Vec<_>, Vec<_>) =
             transitions(task, &episodes[first..]).into_iter().partition(|step| step.terminal);
-        for (axis, range) in ranges.iter().enumerate() {
-            let is_edge = |step: &Transition<'_>| range.is_edge(step.next[axis]);
-            // An input that is at its extremes most of the time has no smooth inside to protect.
-            if 2 * all.iter().filter(|step| is_edge(step)).count() < all.len() {
-                going_on.retain(|step| !is_edge(step));
-            }
-        }
-        let pairs: Vec<_> = going_on.iter().map(|step| step.pair(task)).collect();
+        let is_inside = |step: &Transition<'_>| {
+            !ranges.iter().zip(step.next).any(|(range, &x)| range.is_edge(x))
+        };
+        let rows: Vec<_> = sample(&going_on, MOST_LESSONS)
+            .into_iter()
+            .map(|step| (step, step.pair(task), is_inside(&step)))
+            .collect();
         let lessons =
             self.going_on.children_mut().par_iter_mut().enumerate().map(|(output, learner)| {
-                pairs
-                    .iter()
-                    .zip(&going_on)
-                    .try_for_each(|(pair, step)| learner.observe(pair, &step.label(output)))
+                let mut rows = rows.iter().filter(|(.., inside)| *inside || output == task.inputs);
+                rows.try_for_each(|(step, pair, _)| learner.observe(pair, &step.label(output)))
             });
         lessons.collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
-        Ok(ended
+        Ok(sample(&ended, MOST_LESSONS)
             .iter()
             .try_for_each(|step| self.final_reward.observe(&step.pair(task), &step.reward))?)
     }
@@ -108,6 +109,7 @@ pub(crate) struct Model<'a, L> {
     steps: Vec<Transition<'a>>,
     starts: Vec<&'a [f64]>,
     ranges: Vec<Range>,
+    invariants: Invariants,
     /// Standardises the inputs that matter, and ignores the others.
     pub(crate) scaling: Scaling,
     pub(crate) coverage: Coverage,
@@ -140,12 +142,17 @@ impl<'a, L: Regressor> Model<'a, L> {
             rewards.map(|reward| (reward, reward)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
         };
 
+        let ranges: Vec<_> = (0..task.inputs).map(|axis| Range::of(axis, &all)).collect();
         let guess_all = |step: &Transition<'_>| {
             let pair = step.pair(task);
             let wanted = matters.iter().chain([&true]);
             let guess =
                 |(learner, &wanted): (&L, &bool)| if wanted { learner.guess(&pair) } else { 0.0 };
-            children.iter().zip(wanted).map(guess).collect::<Vec<_>>()
+            let mut guesses: Vec<_> = children.iter().zip(wanted).map(guess).collect();
+            for ((change, range), value) in guesses.iter_mut().zip(&ranges).zip(step.state) {
+                *change = range.clamp(value + *change) - value;
+            }
+            guesses
         };
         let guesses: Vec<_> = steps.par_iter().map(guess_all).collect();
         let (noise, (coverage, (endings, barred))) = rayon::join(
@@ -161,7 +168,8 @@ impl<'a, L: Regressor> Model<'a, L> {
             task,
             learners,
             starts: episodes.iter().map(|episode| &episode.observations[..task.inputs]).collect(),
-            ranges: (0..task.inputs).map(|axis| Range::of(axis, &all)).collect(),
+            invariants: Invariants::new(&states, &scaling, |axis| !ranges[axis].whole),
+            ranges,
             rewards: extremes(false).unwrap_or_default(),
             final_rewards: extremes(true),
             steps,
@@ -173,12 +181,16 @@ impl<'a, L: Regressor> Model<'a, L> {
         }
     }
 
+    pub(crate) fn is_noisy(&self) -> bool {
+        self.noise.is_large
+    }
+
     pub(crate) fn real_start(&self, rng: &mut Generator) -> &[f64] {
         self.starts[rng.random_range(0..self.starts.len())]
     }
 
-    pub(crate) fn real_state(&self, rng: &mut Generator) -> &[f64] {
-        self.steps[rng.random_range(0..self.steps.len())].state
+    pub(crate) fn recent_state(&self, rng: &mut Generator) -> &[f64] {
+        self.steps[rng.random_range(self.steps.len() * 3 / 4..self.steps.len())].state
     }
 
     /// Each state's action mask in turn, or `None` if no action was ever barred.
@@ -186,15 +198,17 @@ impl<'a, L: Regressor> Model<'a, L> {
         Some(self.barred.as_ref()?.chances(states).map(|chance| chance < 0.5).collect())
     }
 
-    /// Whether the model knows what follows `action` in `state`, if the episode goes on.
-    pub(crate) fn knows(&self, state: &[f64], action: usize) -> bool {
+    /// Whether the model knows that `action` in `state` leads to the likes of `next`.
+    pub(crate) fn knows(&self, state: &[f64], action: usize, next: &[f64]) -> bool {
+        // The learners are taught no steps into a wall, so they could never come to know one.
+        let at_wall = self.ranges.iter().zip(next).any(|(range, &value)| range.is_edge(value));
         let pair = [state, &self.task.actions[action]].concat();
         let knows = |(output, learner): (usize, &L)| {
             self.scaling.scale.get(output) == Some(&0.0)
                 || learner.predict(&pair).is_ok_and(|answer| answer.is_known())
         };
         self.coverage.contains(state)
-            && self.learners.going_on.children().iter().enumerate().all(knows)
+            && (at_wall || self.learners.going_on.children().iter().enumerate().all(knows))
     }
 
     /// Imagines each step: a state, an action, and the quantile of its noise. Returns the next
@@ -212,7 +226,11 @@ impl<'a, L: Regressor> Model<'a, L> {
             let residuals = self.noise.draw(pair, quantile);
             for (axis, &value) in state.iter().enumerate() {
                 let moves = self.scaling.scale[axis] > 0.0;
-                let mean = if moves { value + learners[axis].guess(pair) } else { value };
+                let mean = if moves {
+                    self.ranges[axis].clamp(value + learners[axis].guess(pair))
+                } else {
+                    value
+                };
                 expected.push(mean);
                 next.push(if moves {
                     self.ranges[axis].admit(mean + residuals[axis])
@@ -220,6 +238,9 @@ impl<'a, L: Regressor> Model<'a, L> {
                     value
                 });
             }
+            let (last, mean) = (next.len() - inputs, expected.len() - inputs);
+            self.invariants.restore(&mut next[last..]);
+            self.invariants.restore(&mut expected[mean..]);
             expected.extend(&pair[inputs..]);
             let reward = learners[inputs].guess(pair) + residuals[inputs];
             earned.push(Imagined {

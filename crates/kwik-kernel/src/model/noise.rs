@@ -2,14 +2,16 @@
 //!
 //! A regression tree splits the pairs wherever the residuals differ in mean or in size. A draw
 //! takes all the residuals of one real transition in the pair's leaf, so it keeps their shape, and
-//! the tie between, say, what was sold and what was earned. It also mends the learners' bias.
+//! the ties between inputs. It also mends the learners' bias.
 
-use crate::transitions::sample;
+use crate::transitions::{moments, sample};
 
 const BINS: usize = 48;
-const LEAST_LEAF: usize = 16;
-/// How many times the residuals' variance a split must explain: about five standard errors.
-const SIGNIFICANCE: f64 = 25.0;
+const LEAST_LEAF: f64 = 16.0;
+/// The standard errors by which the two sides of a split must differ.
+const SIGNIFICANCE: f64 = 4.5;
+/// No split is made to explain less than this, in variances of an output.
+const NEGLIGIBLE: f64 = 0.01;
 
 enum Node {
     Split {
@@ -22,6 +24,8 @@ enum Node {
 }
 
 pub(super) struct Noise {
+    /// Whether noise is a fair part of how some input changes.
+    pub(super) is_large: bool,
     nodes: Vec<Node>,
     residuals: Vec<Vec<f64>>,
     /// The residuals where there are no transitions.
@@ -39,7 +43,7 @@ struct Binned {
 
 impl Noise {
     /// `weights` has the reciprocal of each output's standard deviation, or 0 if it does not matter.
-    pub(super) fn new(pairs: &[Vec<f64>], residuals: Vec<Vec<f64>>, weights: &[f64]) -> Self {
+    pub(super) fn new(pairs: &[Vec<f64>], mut residuals: Vec<Vec<f64>>, weights: &[f64]) -> Self {
         let share = |output: usize| {
             let squares: f64 =
                 residuals.iter().map(|row| (row[output] * weights[output]).powi(2)).sum();
@@ -47,7 +51,8 @@ impl Noise {
         };
         let mut noisy: Vec<_> = (0..weights.len()).map(|output| (output, share(output))).collect();
         noisy.retain(|&(_, share)| share > 1e-6);
-        noisy.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let of_inputs = noisy.iter().filter(|noisy| noisy.0 + 1 < weights.len());
+        let noisiest = of_inputs.max_by(|a, b| a.1.total_cmp(&b.1));
         let targets = residuals.iter().map(|row| {
             let scaled = noisy.iter().map(|&(output, _)| row[output] * weights[output]);
             scaled.flat_map(|residual| [residual, residual.abs()]).collect()
@@ -62,13 +67,22 @@ impl Noise {
                 let (threshold, children) = (binned.edges[axis][bin], nodes.len());
                 nodes[place] = Node::Split { axis, threshold, children };
                 nodes.extend([Node::Leaf(left), Node::Leaf(right)]);
-            } else if let Some(&(output, _)) = noisy.first() {
+            } else if let Some(&(output, _)) = noisiest {
                 let residual = |row: &u32| residuals[*row as usize][output];
                 rows.sort_by(|a, b| residual(a).total_cmp(&residual(b)));
             }
             place += 1;
         }
-        Self { nodes, residuals, zeros: vec![0.0; weights.len()] }
+        // Only the mean of a reward matters to a plan, and its noise would slow planning down.
+        for node in &nodes {
+            let Node::Leaf(rows) = node else { continue };
+            let reward = weights.len() - 1;
+            let (mean, _) = moments(rows.iter().map(|&row| residuals[row as usize][reward]));
+            rows.iter().for_each(|&row| residuals[row as usize][reward] = mean);
+        }
+        let is_large =
+            noisy.iter().any(|&(output, share)| output + 1 < weights.len() && share > 0.04);
+        Self { is_large, nodes, residuals, zeros: vec![0.0; weights.len()] }
     }
 
     /// The residuals at `quantile`, from 0 to 1, among the transitions like `pair`.
@@ -112,43 +126,56 @@ impl Binned {
         usize::from(self.bins[row as usize][axis])
     }
 
-    /// The axis, and the last bin on the left, of the split that explains most, if it is significant.
+    /// The axis, and the last bin on the left, of the split that explains most beyond luck.
     fn best_split(&self, rows: &[u32]) -> Option<(usize, usize)> {
         let width = self.targets[*rows.first()? as usize].len();
-        let count = rows.len() as f64;
-        let add =
-            |sums: &mut [f64], row: &[f64]| sums.iter_mut().zip(row).for_each(|(s, x)| *s += x);
-        let (mut total, mut squares) = (vec![0.0; width], 0.0);
-        for targets in rows.iter().map(|&row| &self.targets[row as usize]) {
-            add(&mut total, targets);
-            squares += targets.iter().map(|x| x * x).sum::<f64>();
-        }
-        let variance = (squares - total.iter().map(|sum| sum * sum / count).sum::<f64>()) / count;
-
-        let (mut best, mut most) = (None, (SIGNIFICANCE * variance / 2.0).max(1e-3));
+        let (mut best, mut most) = (None, NEGLIGIBLE);
         for (axis, edges) in self.edges.iter().enumerate() {
-            let (mut counts, mut sums) = ([0; BINS + 1], vec![0.0; (BINS + 1) * width]);
+            // Each bin's sums, and then the running totals up to each bin.
+            let mut sums = vec![Sums::default(); (edges.len() + 1) * width];
             for &row in rows {
-                let bin = self.bin(row, axis);
-                counts[bin] += 1;
-                add(&mut sums[bin * width..], &self.targets[row as usize]);
+                let of_bin = sums[self.bin(row, axis) * width..].iter_mut();
+                of_bin
+                    .zip(&self.targets[row as usize])
+                    .for_each(|(sums, &x)| sums.add(Sums([1.0, x, x * x])));
             }
-            let (mut on_left, mut left) = (0, vec![0.0; width]);
+            for place in width..sums.len() {
+                let before = sums[place - width];
+                sums[place].add(before);
+            }
+            let totals = &sums[edges.len() * width..];
             for bin in 0..edges.len() {
-                on_left += counts[bin];
-                add(&mut left, &sums[bin * width..]);
-                if on_left.min(rows.len() - on_left) < LEAST_LEAF {
-                    continue;
-                }
-                let share = on_left as f64 / count;
-                let gaps =
-                    left.iter().zip(&total).map(|(left, total)| (left - share * total).powi(2));
-                let explained = gaps.sum::<f64>() / (count * share * (1.0 - share));
+                let sides = sums[bin * width..].iter().zip(totals);
+                let explained = sides.map(|(left, total)| left.explained(*total)).sum();
                 if explained > most {
                     (best, most) = (Some((axis, bin)), explained);
                 }
             }
         }
         best
+    }
+}
+
+/// The count, the sum and the sum of squares of one target.
+#[derive(Clone, Copy, Default)]
+struct Sums([f64; 3]);
+
+impl Sums {
+    fn add(&mut self, other: Self) {
+        self.0 = std::array::from_fn(|place| self.0[place] + other.0[place]);
+    }
+
+    /// The sum of squares explained by splitting these rows off from `total`, or 0 if it may be luck.
+    fn explained(self, total: Self) -> f64 {
+        let rest: [f64; 3] = std::array::from_fn(|place| total.0[place] - self.0[place]);
+        let [(n, mean, variance), (m, other_mean, other_variance)] =
+            [self.0, rest].map(|[n, sum, squares]| (n, sum / n, squares / n - (sum / n).powi(2)));
+        // Student's test is fooled by one outlier, and Welch's by a side that missed a rare event.
+        let (student, welch) =
+            (variance / m + other_variance / n, variance / n + other_variance / m);
+        let square = (mean - other_mean).powi(2);
+        let is_significant =
+            n.min(m) >= LEAST_LEAF && square > SIGNIFICANCE.powi(2) * student.max(welch);
+        if is_significant { square * n * m / (n + m) } else { 0.0 }
     }
 }
