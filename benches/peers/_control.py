@@ -11,7 +11,7 @@ Env = gymnasium.Env[Any, Any]
 Act = Callable[[list[Any]], Sequence[Any]]
 """From the observations of several episodes to their actions."""
 
-WARM_UP, PERIODS = 100, 2000
+WARM_UP, PERIODS = 100, 5000
 FIRST_SEED = 1_000_000
 
 
@@ -36,6 +36,26 @@ class LostSales(gymnasium.Env[Any, int]):
         return np.array(self.pipeline), -cost, False, False, {}
 
 
+class DualSourcing(gymnasium.Env[Any, Any]):
+    """Stock comes free in five periods, or at once for 10 a unit. Demand is 0 to 4, and waits."""
+
+    def __init__(self) -> None:
+        sizes, starts = [31, 5, 5, 5, 5], [-10, 0, 0, 0, 0]
+        self.observation_space = gymnasium.spaces.MultiDiscrete(sizes, start=starts)
+        self.action_space = gymnasium.spaces.MultiDiscrete([5, 5])
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        super().reset(seed=seed)
+        self.state = [0] * 5
+        return np.array(self.state), {}
+
+    def step(self, action: Any) -> Any:
+        regular, express = map(int, action)
+        left = self.state[0] + express - int(self.np_random.integers(5))
+        self.state = [min(max(left + self.state[1], -10), 20), *self.state[2:], regular]
+        return np.array(self.state), -10 * express - max(5 * left, -95 * left), False, False, {}
+
+
 class Task(NamedTuple):
     make: Callable[[], Env]
     steps: int
@@ -56,6 +76,11 @@ TASKS = dict(
         _registered("Pendulum-v1", 5000, -190),
         _registered("CartPole-v1", 10_000, 475),
         _registered("Acrobot-v1", 10_000, -100),
+        # Set aside: nothing in the agent was chosen on these.
+        _registered("MountainCarContinuous-v0", 10_000, 90),
+        _registered("LunarLander-v3", 30_000, 200),
+        # Within 2% of the optimum, which relative value iteration puts at -20.765.
+        ("dual-sourcing", Task(DualSourcing, 100_000, -21.18)),
     ]
 )
 

@@ -119,7 +119,7 @@ impl Run<'_> {
         loop {
             let context = self.context;
             let round = self.think(|agent| agent.next_round(&|| context.should_stop()))?;
-            let Some(round) = round.map_err(|error| invalid!("{error}"))? else { return Ok(()) };
+            let Some(round) = round else { return Ok(()) };
             let episodes =
                 round.steps.saturating_mul(self.record.episodes) / self.record.steps.max(1);
             let parts = round.split(self.players.copies(episodes)).into_iter().map(Work::Explore);

@@ -138,10 +138,10 @@ impl<L: Regressor> Agent<L> {
     }
 
     /// Plans, and says what to play next. It is `None` if the budget is spent, or `stop` says so.
-    pub fn next_round(&mut self, stop: &(dyn Fn() -> bool + Sync)) -> Result<Option<Round>, Error> {
+    pub fn next_round(&mut self, stop: &(dyn Fn() -> bool + Sync)) -> Option<Round> {
         let (taken, (first, last)) = (self.steps(), self.state.budget);
         if taken >= last {
-            return Ok(None);
+            return None;
         }
         let size = ((last - first) / ROUNDS).max(LEAST_ROUND);
         let behaviour = match taken {
@@ -161,14 +161,14 @@ impl<L: Regressor> Agent<L> {
             (false, _) => (2 * size).max(500),
         };
         let planner = self.state.exploiter.as_ref().filter(|_| self.exploiting);
-        Ok((!stop()).then(|| Round {
+        (!stop()).then(|| Round {
             steps,
             most_steps: last - taken,
             episode_limit: self.state.task.limit().unwrap_or(patience),
             scores: planner.unwrap_or(&self.state.explorer).actor.clone(),
             behaviour,
             seed: self.state.rng.random(),
-        }))
+        })
     }
 
     /// Learns from all the episodes of the last round.

@@ -66,7 +66,7 @@ fn bad_input_is_an_error_and_teaches_nothing() {
     // One step, which ended its episode, is little to plan on, but no error.
     agent.record(vec![episode(0.0)]).unwrap();
     agent.extend_budget(1);
-    assert!(agent.next_round(&|| false).unwrap().is_some());
+    assert!(agent.next_round(&|| false).is_some());
     let policy = agent.best();
     assert!(policy.act(&[0.0], None).is_err() && policy.act(&[0.0, f64::INFINITY], None).is_err());
     assert_eq!(policy.act(&[0.0, 0.0], Some(&[false; 3])), Err(Error::NoActionAllowed));

@@ -47,7 +47,7 @@ impl Toy {
 
     pub(crate) fn train<L: Regressor>(&mut self, agent: &mut Agent<L>, steps: u64) {
         agent.extend_budget(steps);
-        while let Some(round) = agent.next_round(&|| false).unwrap() {
+        while let Some(round) = agent.next_round(&|| false) {
             let mut episodes = Vec::new();
             round.play(self, &mut episodes, &|| false).unwrap();
             agent.record(episodes).unwrap();
