@@ -11,6 +11,10 @@ use super::{Agent, Strategy};
 const FAR: f64 = 4.0;
 /// Between two looks there is a step for every this many outcomes of a structure.
 const OUTCOMES_A_STEP: u64 = 64;
+/// A policy on probation is looked at every so many parts of the run, until one in so many is left.
+const PROBATION: (u64, u64) = (50, 12);
+/// It is replaced if it then seems worse than the best by this share.
+const TOLERATED_LOSS: f64 = 0.05;
 
 impl Agent {
     /// The step at which [`review_if_due`](Self::review_if_due) next has work.
@@ -41,6 +45,7 @@ impl Agent {
         let play = match self.settings.epsilon().filter(|_| self.aims_at_width()) {
             Some(epsilon) if is_due || is_routine => self.review_width(epsilon.get(), is_routine),
             None if is_routine && self.can_test_policies() => self.routine(),
+            None if is_due && self.is_on_probation() => self.reconsider(),
             _ => Ok(None),
         };
         if let Some(play) = play.map_err(|error| error.in_terms_of(&self.settings))? {
@@ -57,6 +62,9 @@ impl Agent {
             if !self.trusted_settings().is_markov() {
                 self.trials.distrust_counts(&self.exact_scale);
             }
+        }
+        if let Some(last) = self.trials.last_step.filter(|_| self.is_on_probation()) {
+            self.review.due = self.review.due.min(steps + 1 + last / PROBATION.0);
         }
         if self.is_certified() {
             self.test_assumptions();
@@ -115,6 +123,26 @@ impl Agent {
             Some(steps) => schedule.last(steps),
             None => schedule.routine(false),
         })
+    }
+
+    /// A cautious policy may still meet an outcome that sends it round a loop. That shows early in
+    /// the final trial, while there is time to freeze another.
+    fn is_on_probation(&self) -> bool {
+        let left = self.trials.final_steps(self.experience.steps());
+        left.zip(self.trials.last_step).is_some_and(|(left, last)| left > last / PROBATION.1)
+            && self.caution() > 0.0
+            && self.can_test_policies()
+    }
+
+    fn reconsider(&self) -> Result<Option<Play>, Error> {
+        let left = self.trials.final_steps(self.experience.steps());
+        let Some((trial, left)) = self.trials.current.as_ref().zip(left) else { return Ok(None) };
+        let mut planning = self.planning()?;
+        let likeliest = planning.likeliest();
+        let frozen = planning.valued(&trial.policy(&self.experience), &likeliest);
+        let [best, frozen] = [&likeliest, &frozen].map(|it| planning.value_of(it));
+        let has_failed = best - frozen > TOLERATED_LOSS * best.abs();
+        Ok(has_failed.then(|| self.schedule(&mut planning, &likeliest).last(left)).flatten())
     }
 
     /// Finds the certificate's width, whether to play, and when to look again.
