@@ -51,11 +51,19 @@ pub(crate) fn width() -> Result<(), Failure> {
     Ok(())
 }
 
+/// A list with a state that is never reached leaves the same doubt as no list does.
 pub(crate) fn unlisted_width() -> Result<(), Failure> {
     for (what, listed) in widths()? {
+        let spare = Setup { has_spare_state: true, ..listed.clone() };
         let unlisted = Setup { unlisted: true, ..listed.clone() };
-        let ratio = |seed| Ok(unlisted.steps_to_certify(seed)? / listed.steps_to_certify(seed)?);
-        print_median(&format!("{what}, unlisted over listed"), over_seeds(7, ratio)?);
+        for (told, setup) in
+            [("listed", listed), ("with a spare state", spare), ("unlisted", unlisted)]
+        {
+            print_median(
+                &format!("{what}, {told}"),
+                over_seeds(3, |seed| setup.steps_to_certify(seed))?,
+            );
+        }
     }
     Ok(())
 }

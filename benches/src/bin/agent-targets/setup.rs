@@ -23,6 +23,8 @@ pub(crate) struct Setup {
     /// Whether the states, and the range of rewards, are kept from the agent.
     pub(crate) unlisted: bool,
     pub(crate) no_reward_range: bool,
+    /// Whether the list has one more state, which is never reached.
+    pub(crate) has_spare_state: bool,
     pub(crate) structure: Option<Structure>,
     /// R-max with this setting, in place of the interval agent.
     pub(crate) known_after: Option<u64>,
@@ -40,6 +42,7 @@ impl Setup {
             deterministic: false,
             unlisted: false,
             no_reward_range: false,
+            has_spare_state: false,
             structure: None,
             known_after: None,
         }
@@ -51,10 +54,13 @@ impl Setup {
 
     fn start_numbering(&self, seed: u64) -> Result<(Run, Numbering), Failure> {
         let task = Arc::clone(&self.task);
-        let numbering = match self.unlisted {
+        let mut numbering = match self.unlisted {
             true => Numbering::unlisted(task, seed)?,
             false => Numbering::listed(task, seed),
         };
+        if self.has_spare_state {
+            numbering.spec.add_state(1)?;
+        }
         let spec = numbering.spec.clone();
         Ok((
             self.run_in(if self.no_reward_range { spec.without_reward_range() } else { spec })?,
