@@ -4,7 +4,6 @@ MiniGrid's policies are played in MiniGrid itself, and a queue's are valued exac
 """
 
 import statistics
-import sys
 import warnings
 from typing import Any, NamedTuple
 
@@ -12,10 +11,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-import harness
 import kwiklearn
 
-SEEDS = range(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
+SEEDS = range(10)
+GRID_SEEDS = range(5)
 GAMMA = 0.95
 # A stable policy is as good as never in so long a queue.
 LONGEST = 300
@@ -94,13 +93,13 @@ def mean_return(env: Any, policy: kwiklearn.Policy, episodes: int = 100) -> floa
 
 def grids(role: str, name: str) -> None:
     env, returns, errors = gymnasium.make(f"minigrid:MiniGrid-{name}-v0"), [], []
-    for seed in SEEDS:
+    for seed in GRID_SEEDS:
         result = kwiklearn.run(env, steps=30_000, seed=seed, history=False)
         returns.append(mean_return(env, result.policy))
         if result.episode_return:
             errors.append(abs(result.episode_return.mean - returns[-1]))
     print(
-        f"{name} ({role}): 0.9 or more in {sum(it >= 0.9 for it in returns)} of {len(SEEDS)}, "
+        f"{name} ({role}): 0.9 or more in {sum(it >= 0.9 for it in returns)} of {len(returns)}, "
         f"median {statistics.median(returns):.3f}, worst {min(returns):.3f}; {len(errors)} "
         f"estimates, off by at most {max(errors, default=np.nan):.3f}",
         flush=True,
@@ -113,7 +112,6 @@ if __name__ == "__main__":
     queues("tuning", Queue(0.3, (0.35, 0.6), (0, 6)))
     queues("held out", Queue(0.45, (0.55, 0.2), (3, 0)))
     queues("held out", Queue(0.2, (0.25, 0.8), (0, 5)))
-    harness.require("minigrid")
     grids("tuning", "Empty-5x5")
     grids("tuning", "DoorKey-5x5")
     grids("held out", "Empty-Random-6x6")

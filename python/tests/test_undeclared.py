@@ -93,6 +93,11 @@ def test_what_needs_more_is_refused_by_name(options, cause):
         kwik.run(LADDER, **options)
 
 
+def test_rewards_that_were_all_0_give_no_interval():
+    result = kwik.run(kwik.Simulator(lambda *_: (0, 0, True), start=0, actions=2), steps=2000)
+    assert (result.value, result.approximate, result.episode_return.approximate) == (0, None, None)
+
+
 def test_episodes_that_end_have_no_average():
     result = kwik.run(LADDER, average=True, steps=2000)
     assert result.value is None

@@ -84,7 +84,10 @@ impl<'a> Certified<'a> {
     /// What the policy's whole episodes earned, if it played any.
     pub(crate) fn episode_return(&self) -> Option<EpisodeReturn> {
         let (returns, range) = self.certificate.episode_returns()?;
-        EpisodeReturn::new(returns, self.settings.delta(), range)
+        let mut played = EpisodeReturn::new(returns, self.settings.delta(), range)?;
+        // With no range, returns that are all 0 give no scale for an interval.
+        played.approximate.take_if(|it| it.0 == it.1 && !self.experience.spec().declares_rewards());
+        Some(played)
     }
 
     /// What a chart's axis calls a value.

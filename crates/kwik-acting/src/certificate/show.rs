@@ -3,6 +3,7 @@
 use kwik_report::{IntervalPlot, Page, Summary, numbers};
 use kwik_rmax::Certificate;
 use kwik_task::Map;
+use kwik_task::option_names::POLICY;
 use maud::Markup;
 
 use super::certified::Certified;
@@ -70,8 +71,14 @@ impl Certified<'_> {
         }
         if !self.certificate.has_interval() {
             if map.is_none() && horizon.is_none() {
-                let rows = self.policy_rows().into_iter().take(STATES_PLOTTED);
-                page.table(self.policy_header(), rows.collect::<Vec<_>>());
+                let mut rows = self.policy_rows();
+                if rows.len() > STATES_PLOTTED {
+                    rows.truncate(STATES_PLOTTED);
+                    page.paragraph(format!(
+                        "These are the first {STATES_PLOTTED} states. {POLICY} has them all."
+                    ));
+                }
+                page.table(self.policy_header(), rows);
             }
         } else if map.is_none() || self.labels.states() <= STATES_PLOTTED {
             let mut plot = IntervalPlot::new(self.axis());

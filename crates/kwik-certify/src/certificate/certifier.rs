@@ -126,6 +126,12 @@ impl Certificate {
             let estimate = ValueEstimate::new(value, ends);
             is_narrow(bracket.lower, bracket.upper).then_some(estimate)
         });
+        // While all rewards are 0, nothing says how large another might be.
+        let has_no_scale = !counts.spec().declares_rewards() && planning.scale.reward_unit() == 0.0;
+        let estimate = estimate.map(|it| ValueEstimate {
+            approximate: it.approximate.filter(|_| !has_no_scale),
+            ..it
+        });
         let (open_pairs, unseen_share) =
             if counts_prove { planning.open_pairs(&bracket) } else { (Vec::new(), 0.0) };
         let shared =

@@ -95,13 +95,26 @@ fn queue_costs(certificate: &Certificate, numbering: &Numbering) -> (f64, f64) {
 }
 
 #[test]
-fn a_queue_is_served_at_the_least_cost_a_step_and_not_explored_for_ever() {
+fn a_queue_is_served_at_the_least_cost_a_step() {
     let mut numbering = undeclared(&queue(5000, 0.7), 0);
     let certificate = learn(&mut numbering, least_cost(), 50_000);
     let (cost, least) = queue_costs(&certificate, &numbering);
     assert!(cost < 1.01 * least && is_near(&certificate, cost), "{cost} for {least}");
     assert!(numbering.spec.states() < 150);
     assert!(certificate.states().iter().all(|state| state.value.is_none()));
+}
+
+#[test]
+fn optimism_does_not_lead_on_for_ever_where_new_states_never_run_out() {
+    let rows = (0..9000).flat_map(|height| {
+        let moves = [(0, (height + 1).min(8999)), (1, height.max(1) - 1)];
+        moves.map(|(action, next)| (height, action, next, 1.0, -(height as f64), false))
+    });
+    let mut numbering = undeclared(&table(&[2; 9000], rows), 0);
+    let mut run = begin(&numbering, settings(0.9));
+    run.advance(&mut numbering, 8000).unwrap();
+    assert!(numbering.spec.states() < 2000, "{}", numbering.spec.states());
+    assert_eq!(run.agent().certificate().unwrap().policy()[0], 1);
 }
 
 #[test]
