@@ -76,7 +76,7 @@ def queues(role: str, queue: Queue) -> None:
         print(
             f"{queue} ({role}), {'average' if average else 'discounted'}: within 1% in "
             f"{sum(loss <= 0.01 for loss in losses)} of {len(SEEDS)}, median "
-            f"{statistics.median(losses):.2%}, worst {max(losses):.2%}; {covered} intervals covered",
+            f"{statistics.median(losses):.2%}, worst {max(losses):.2%}; {covered} covered",
             flush=True,
         )
 
