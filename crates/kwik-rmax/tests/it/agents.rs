@@ -4,7 +4,6 @@ use kwik_mdp::{Mdp, Outcome, Simulator, evaluate, solve, tasks};
 use kwik_rmax::{Agent, Error, Experience, Run, RunError, Stopped, Transition};
 
 use crate::support::*;
-use crate::trial::holds;
 
 #[test]
 fn the_sign_and_level_of_rewards_do_not_change_the_policy() {

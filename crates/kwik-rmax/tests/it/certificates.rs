@@ -10,7 +10,7 @@ use kwik_rmax::{
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus, seq::SliceRandom};
 
 use crate::support::*;
-use crate::trial::{Question, holds, random_task, trial};
+use crate::trial::{Question, random_task, trial};
 
 #[test]
 fn hold_on_random_tasks_at_many_stopping_times() {

@@ -8,7 +8,6 @@ use kwik_rmax::{
 use serde_json::json;
 
 use crate::support::*;
-use crate::trial::holds;
 
 #[test]
 fn a_default_run_ends_with_a_useful_lower_bound() {

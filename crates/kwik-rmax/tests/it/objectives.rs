@@ -7,7 +7,6 @@ use kwik_rmax::{
 };
 
 use crate::support::*;
-use crate::trial::holds;
 
 fn asking(objective: Objective, epsilon: f64) -> Settings {
     Settings::new(objective, Delta::new(0.05).unwrap()).with_epsilon(Epsilon::new(epsilon).unwrap())

@@ -1,7 +1,11 @@
 use std::num::NonZeroU64;
 
 use kwik_mdp::{Mdp, Outcome, Simulator};
-use kwik_rmax::{Agent, Delta, Discount, Epsilon, Experience, Run, Settings, Transition};
+use kwik_rmax::{
+    Agent, Certificate, Delta, Discount, Epsilon, Experience, Objective, Run, Settings, Transition,
+};
+
+use crate::trial::{Failure, holds_in};
 
 /// State, action, next state, probability, reward and terminal.
 pub(crate) type Row = (usize, usize, usize, f64, f64, bool);
@@ -90,4 +94,13 @@ pub(crate) fn run(agent: Agent, task: &Mdp, seed: u64, steps: u64, episode_limit
     let mut run = Run::new(agent).with_episode_limit(NonZeroU64::new(episode_limit).unwrap());
     run.advance(&mut Simulator::new(task.clone(), seed), steps).unwrap();
     run
+}
+
+/// Whether the bounds hold the policy's value and the optimal one, in every state and at the start.
+pub(crate) fn holds(
+    certificate: &Certificate,
+    task: &Mdp,
+    objective: impl Into<Objective>,
+) -> Result<bool, Failure> {
+    holds_in(certificate, task, objective, &Vec::from_iter((0..task.spec().states()).map(Some)))
 }

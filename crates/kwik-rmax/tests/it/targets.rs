@@ -6,7 +6,6 @@ use kwik_mdp::{Mdp, Simulator, evaluate, solve, tasks};
 use kwik_rmax::{Agent, Experience, Run, Stopped};
 
 use crate::support::*;
-use crate::trial::holds;
 
 fn mean_millions(task: &Mdp, agent: &Agent, runs: u64) -> f64 {
     let total = |seed| run(agent.clone(), task, seed, 5000, u64::MAX).total_reward();

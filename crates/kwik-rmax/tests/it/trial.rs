@@ -179,16 +179,8 @@ pub(crate) fn policy_in(
     })
 }
 
-/// Whether the bounds hold the policy's value and the optimal one, in every state and at the start.
-pub(crate) fn holds(
-    certificate: &Certificate,
-    task: &Mdp,
-    objective: impl Into<Objective>,
-) -> Result<bool, Failure> {
-    holds_in(certificate, task, objective, &Vec::from_iter((0..task.spec().states()).map(Some)))
-}
-
-/// The same in every state of `task` that has a number.
+/// Whether the bounds hold the policy's value and the optimal one, at the start and in every state
+/// of `task` that has a number.
 pub(crate) fn holds_in(
     certificate: &Certificate,
     task: &Mdp,
