@@ -15,6 +15,7 @@ from ._environments import Hosted, calling_in, is_hosted
 from ._errors import InputError
 from ._forms import Forms, parse_state
 from ._frames import is_frame, table
+from ._function_policy import FunctionPolicy
 from ._labels import action_label
 from ._policy_tables import policy_table
 from ._rounds import end_turn_once_seeded
@@ -43,6 +44,8 @@ def player(policy: Any, name: str, env: Any = None) -> Any:
     if isinstance(env, Simulator) and isinstance(policy, dict) and not is_frame(policy):
         label = Forms({"nested": True}).state_label
         policy = {label(state): "None" if it is None else it for state, it in policy.items()}
+    if isinstance(policy, FunctionPolicy):
+        return policy._native
     if is_model(policy):
         return Function(Model(policy))
     return Function(policy) if callable(policy) else table(policy_table(policy, name), name)

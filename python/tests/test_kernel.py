@@ -89,6 +89,29 @@ def test_a_policy_is_the_same_from_a_file_or_a_pickle(learnt):
         kwik.Policy.load("aim.json")
 
 
+def test_evaluate_takes_the_policy_or_its_file_beside_any_other(learnt):
+    learnt.policy.save("aim.json")
+    truth, options = exact_value(learnt.policy), {"episodes": 300, "baseline": lambda _: np.zeros(1, "f")}
+    found = kwik.evaluate(learnt.policy, aim(), **options)
+    assert found.lower < truth < found.upper
+    assert found.value == pytest.approx(truth, abs=0.05)
+    assert found.better
+    assert kwik.evaluate("aim.json", aim(), **options).value == found.value
+    assert kwik.evaluate(learnt.policy, aim, workers=2, episodes=300).value == found.value
+    with pytest.raises(kwik.UsageError, match="give aim.json as a table"):
+        kwik.evaluate("aim.json", log={"state": [0], "action": [0], "reward": [0]})
+
+
+def test_a_policy_remembers_its_action_bins_and_a_range_of_returns_is_enough_for_a_bound():
+    class Undeclared(Aim):
+        reward_range = None
+
+    result = kwik.run(Undeclared, steps=80, action_bins=4, horizon=4, return_range=(-16, 0))
+    assert -16 < result.lower < exact_value(result.policy)
+    assert np.allclose(np.ravel(result.policy.actions), [-1, -1 / 3, 1 / 3, 1])
+    assert kwik.evaluate(result.policy, aim(), episodes=5).episodes == 5
+
+
 def test_act_heeds_a_mask_and_names_a_bad_observation(learnt):
     assert learnt.policy.act(sight(0.9), action_mask=[1, 0, 0, 0, 0]) == [-1]
     for bad, cause in [([0.1], "3 numbers"), (sight(np.nan), "NaN"), (["a", 1, 2], "takes numbers")]:
@@ -137,6 +160,8 @@ def test_actions_that_depend_on_the_state_are_kept_to():
     result = kwik.run(env, steps=300)
     assert (result.agent, result.gamma, result.policy.actions) == ("kernel", 1, [0, 1, 2])
     assert all(result.policy.act((1, price)) <= 1 for price in np.linspace(0, 1, 9))
+    result.policy.save("sales.json")
+    assert 0 <= kwik.evaluate(kwik.Policy.load("sales.json"), env, horizon=9, episodes=20).value <= 3
 
 
 def test_ctrl_c_and_a_failure_lose_no_step_and_the_run_goes_on():

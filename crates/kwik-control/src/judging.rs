@@ -26,6 +26,8 @@ const NEGLIGIBLE: f64 = 1e-3;
 const OVERRUN: u64 = 20;
 /// A long-run mean is shared among copies only if each has this many steps in which to settle.
 const SHORTEST_TRAJECTORY: u64 = 2000;
+/// The most observations that are kept of each wave.
+const VISITS_KEPT: usize = 500;
 /// Two workers that play this many different episodes, alike and in one order, share their draws.
 const TELLING_EPISODES: usize = 8;
 
@@ -38,6 +40,8 @@ pub(crate) struct Judged {
     longest: u64,
     /// Each worker's episodes in each wave, with the user's rewards.
     parts: Vec<Vec<Trial>>,
+    /// Some of the observations that it met, for the report to draw round.
+    pub(crate) visited: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,7 +85,13 @@ impl Judged {
             None => u64::MAX,
         };
         let objective = objective.with_minimize(settings.rules.minimizes);
-        Ok(Self { policy, objective, longest: longest.max(1), parts: Vec::new() })
+        Ok(Self {
+            policy,
+            objective,
+            longest: longest.max(1),
+            parts: Vec::new(),
+            visited: Vec::new(),
+        })
     }
 
     pub(crate) fn steps(&self) -> u64 {
@@ -118,6 +128,10 @@ impl Judged {
                 )
             );
         }
+        let inputs = self.policy.function().inputs();
+        let rows = wave.iter().flatten().flat_map(|it| it.observations.chunks_exact(inputs));
+        let stride = rows.clone().count() / VISITS_KEPT + 1;
+        self.visited.extend(rows.step_by(stride).map(Vec::from));
         let trial = |Episode { rewards, end, .. }| Trial {
             rewards: rewards.into_iter().map(|reward| sign * reward).collect(),
             end,
@@ -264,7 +278,13 @@ mod tests {
         for copies in [1, 4] {
             let mut mean_length = || {
                 let (policy, objective) = (policy.clone(), Objective::TOTAL);
-                let mut judged = Judged { policy, objective, longest: 10, parts: Vec::new() };
+                let mut judged = Judged {
+                    policy,
+                    objective,
+                    longest: 10,
+                    parts: Vec::new(),
+                    visited: Vec::new(),
+                };
                 while judged.steps() < 25 {
                     let play = |work: &Work| {
                         let mut episodes = Vec::new();

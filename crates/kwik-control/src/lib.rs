@@ -58,6 +58,10 @@ pub fn run(
         None if options.agent == Some(AgentKind::Kernel) || choice::is_open(options) => {
             let source = kwik_acting::load_source(env, options, context)?;
             match choice::choose(&source, options, context)? {
+                Choice::Kernel(found) if options.objective.return_range.is_some() => {
+                    drop(source);
+                    Setup::new(setup::load(env, options, context)?, found, options)?
+                }
                 Choice::Kernel(found) => Setup::new(source, found, options)?,
                 Choice::Table { steps } => return table(Start::Loaded(source.into(), steps)),
             }

@@ -39,7 +39,8 @@ pub(crate) enum Work {
 }
 
 impl Work {
-    /// Adds its episodes to `episodes`, even if it fails or is stopped.
+    /// Adds its episodes to `episodes`, even if it fails or is stopped. Those of judging keep only
+    /// their rewards, and the observations that were acted on.
     pub(crate) fn play(
         &self,
         env: &mut impl Environment<Error = Error>,
@@ -54,9 +55,8 @@ impl Work {
             env.reset()?;
             let (observations, actions, rewards, masks) = Default::default();
             let mut episode = Episode { observations, actions, rewards, masks, end: End::Cut };
-            // The first observation tells episodes apart whose rewards are alike.
-            episode.observations.extend(env.observation());
             while (episode.rewards.len() as u64) < left.min(longest) && !stop() {
+                episode.observations.extend(env.observation());
                 let step = env.step(policy.act(env.observation(), env.action_mask())?)?;
                 episode.rewards.push(step.reward);
                 if step.terminated || step.truncated {

@@ -5,20 +5,21 @@ use kwik_report::{LineChart, Page, Region, RegionMap, Series, numbers};
 use kwik_task::FunctionPolicy;
 use kwik_task::objective::quantity;
 
-use crate::result::KernelResult;
+use crate::result::{KernelResult, RunRecord};
 use crate::summary;
 
 /// The most cells across the map of a policy.
 const CELLS: usize = 56;
-/// The map reaches this share of each input's range past what was seen.
-const MARGIN: f64 = 0.1;
+/// The map reaches this share of an input's range past where the policy goes, but only this share
+/// past all that was seen. Exploring may have gone a long way from what matters.
+const MARGINS: (f64, f64) = (0.75, 0.1);
 /// How much the inputs that are not drawn count, in choosing the observation that fills them in.
 const UNDRAWN_WEIGHT: f64 = 0.05;
 
 pub(crate) fn build(result: &KernelResult) -> Page {
-    let run = &result.runs[0];
-    let mut page = Page::new(format!("kwik run {}", result.environment), summary::claim(result));
-    page.paragraph(summary::heading(result));
+    let (run, (claim, remedy)) = (&result.runs[0], summary::claim(result));
+    let mut page = Page::new(format!("kwik run {}", result.environment), claim);
+    page.paragraph(format!("{} {remedy}", summary::heading(result)));
     if result.runs.len() > 1 {
         page.table(&summary::RUNS_HEADER, result.runs.iter().map(summary::row));
         page.paragraph(summary::first_of_many());
@@ -29,7 +30,7 @@ pub(crate) fn build(result: &KernelResult) -> Page {
     page.highlights(estimate.into_iter().chain(summary::bound(run)).chain(steps));
     refuted::describe(&run.verdict.refuted, &mut page);
     add_curve(&mut page, result);
-    add_policy(&mut page, result.policy(), &run.importance);
+    add_policy(&mut page, result.policy(), run);
     page.section("Assumptions").paragraph(summary::assumptions(result));
     page
 }
@@ -48,20 +49,20 @@ fn add_curve(page: &mut Page, result: &KernelResult) {
         chart = chart.with(Series::level("the returned policy, played afresh", value));
     }
     let caption = format!(
-        "Each dot is the mean {} in one round of learning. While exploring, the agent seeks what \
-         its model does not know.",
+        "Each dot gives the {} as one round of learning showed it. While exploring, the agent seeks \
+         what its model does not know.",
         quantity(run.objective)
     );
     page.section("Learning").chart("The learning curve", caption, &chart);
 }
 
-fn add_policy(page: &mut Page, policy: &FunctionPolicy, importance: &[f64]) {
-    let names = &policy.interface().inputs;
+fn add_policy(page: &mut Page, policy: &FunctionPolicy, run: &RunRecord) {
+    let (names, importance) = (&policy.interface().inputs, &run.importance);
     let mut ranked = Vec::from_iter(0..names.len());
     ranked.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
     let mut drawn = ranked[..names.len().min(2)].to_vec();
     drawn.sort_unstable();
-    let Some(map) = draw(policy, &drawn) else { return };
+    let Some(map) = draw(policy, &run.visited, &drawn) else { return };
     let others = match names.len() {
         ..=2 => "",
         _ => {
@@ -77,19 +78,30 @@ fn add_policy(page: &mut Page, policy: &FunctionPolicy, importance: &[f64]) {
     page.table(&["input", "actions that change if it is shuffled"], rows);
 }
 
-/// The range of one input over the observations seen.
+/// The part of one input's range that is drawn.
 struct Extent {
     least: f64,
     most: f64,
+    /// That of the policy's own observations.
     median: f64,
     is_whole: bool,
 }
 
 impl Extent {
-    fn of(mut values: Vec<f64>) -> Option<Self> {
-        values.sort_by(f64::total_cmp);
-        let (least, most, median) = (*values.first()?, *values.last()?, values[values.len() / 2]);
-        Some(Self { least, most, median, is_whole: values.iter().all(|it| it.fract() == 0.0) })
+    fn of(input: usize, seen: &[&[f64]], visited: &[&[f64]]) -> Option<Self> {
+        let reach = |rows: &[&[f64]], margin: f64| {
+            let mut values: Vec<_> = rows.iter().map(|row| row[input]).collect();
+            values.sort_by(f64::total_cmp);
+            let (least, most) = (*values.first()?, *values.last()?);
+            let spare = margin * (most - least);
+            Some((least - spare, most + spare, values[values.len() / 2]))
+        };
+        let is_whole = seen.iter().all(|row| row[input].fract() == 0.0);
+        let all = reach(seen, if is_whole { 0.0 } else { MARGINS.1 })?;
+        let own = reach(visited, MARGINS.0).filter(|own| own.0 < own.1).unwrap_or(all);
+        let [least, most] =
+            [own.0.max(all.0), own.1.min(all.1)].map(|it| if is_whole { it.round() } else { it });
+        Some(Self { least, most, median: own.2, is_whole })
     }
 
     fn share(&self, distance: f64) -> f64 {
@@ -101,18 +113,19 @@ impl Extent {
         let span = self.most - self.least;
         let (first, width, count) = match self.is_whole && span < CELLS as f64 || span == 0.0 {
             true => (self.least - 0.5, 1.0, span as usize + 1),
-            false => {
-                (self.least - MARGIN * span, (1.0 + 2.0 * MARGIN) * span / CELLS as f64, CELLS)
-            }
+            false => (self.least, span / CELLS as f64, CELLS),
         };
         (0..count).map(|cell| [cell, cell + 1].map(|edge| first + width * edge as f64)).collect()
     }
 }
 
 /// `None` if nothing was seen.
-fn draw(policy: &FunctionPolicy, drawn: &[usize]) -> Option<RegionMap> {
-    let (interface, seen) = (policy.interface(), Vec::from_iter(policy.function().landmarks()));
-    let extent = |input: usize| Extent::of(seen.iter().map(|it| it[input]).collect());
+fn draw(policy: &FunctionPolicy, visited: &[Vec<f64>], drawn: &[usize]) -> Option<RegionMap> {
+    let interface = policy.interface();
+    let visited = visited.iter().map(Vec::as_slice).filter(|it| it.len() == interface.inputs.len());
+    let visited: Vec<_> = visited.collect();
+    let seen: Vec<_> = policy.function().landmarks().chain(visited.iter().copied()).collect();
+    let extent = |input| Extent::of(input, &seen, &visited);
     let extents: Vec<_> = (0..interface.inputs.len()).map(extent).collect::<Option<_>>()?;
     let titles = [0, 1]
         .map(|axis| drawn.get(axis).map_or_else(String::new, |&it| interface.inputs[it].clone()));

@@ -32,6 +32,7 @@ pub(crate) struct RunRecord {
     pub(crate) objective: Objective,
     pub(crate) verdict: Verdict,
     pub(crate) importance: Vec<f64>,
+    pub(crate) visited: Vec<Vec<f64>>,
     policy: FunctionPolicy,
 }
 
@@ -56,6 +57,7 @@ impl RunRecord {
             objective: judged.objective,
             verdict,
             importance: judged.policy.function().importance(),
+            visited: judged.visited,
             policy: judged.policy,
         }
     }

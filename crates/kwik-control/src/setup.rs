@@ -76,6 +76,12 @@ pub(crate) struct SavedRun {
     pub(crate) agent: kwik_kernel::Saved,
 }
 
+/// The environment. A table agent may derive a range of rewards from that of discounted returns,
+/// but what this agent's returns will mean is not known yet.
+pub(crate) fn load(env: &Env, options: &RunOptions, context: &Context) -> Result<Source> {
+    env.source(&options.env, &options.objective, options.reward_range, None, context)
+}
+
 pub(crate) struct Setup {
     pub(crate) source: Source,
     pub(crate) settings: Settings,
@@ -116,7 +122,7 @@ impl Setup {
         settings.check_unchanged(options)?;
         let mut options = options.clone();
         settings.environment.complete(&mut options.env);
-        let source = kwik_acting::load_source(env, &options, context)?;
+        let source = load(env, &options, context)?;
         settings.environment.check(&source.identity())?;
         let busy = context.busy("learning the saved steps again");
         let damaged = |error| invalid!("the saved run is damaged: {error}");

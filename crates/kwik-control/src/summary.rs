@@ -18,7 +18,8 @@ pub(crate) fn build(result: &KernelResult) -> Summary {
         summary.table(&RUNS_HEADER, result.runs.iter().map(row)).gap();
         summary.paragraph(first_of_many()).gap();
     }
-    summary.paragraph(claim(result)).gap().paragraph(heading(result)).gap();
+    let (claim, remedy) = claim(result);
+    summary.paragraph(format!("{claim} {remedy}")).gap().paragraph(heading(result)).gap();
     summary.fields(fields(result));
     refuted::summarise(&result.runs[0].verdict.refuted, &mut summary);
     summary.gap().paragraph(assumptions(result));
@@ -48,56 +49,46 @@ pub(crate) fn bound(run: &RunRecord) -> Option<(&'static str, String)> {
     lower.or(found.upper.is_finite().then_some(("upper bound", upper)))
 }
 
-/// What the policy earns, and then what is proved.
-pub(crate) fn claim(result: &KernelResult) -> String {
+/// What the policy earns and what is proved, and then how to get whichever is missing.
+pub(crate) fn claim(result: &KernelResult) -> (String, String) {
     let RunRecord { objective, verdict, is_finished, .. } = &result.runs[0];
     let (verb, scope) = (if objective.minimizes() { "costs" } else { "earns" }, scope(*objective));
     let is_average = objective.criterion() == Criterion::Average;
-    let estimate = match figures::shown(&verdict.assessment) {
-        _ if !verdict.refuted.is_empty() => {
-            return format!(
-                "The episodes are not alike, so nothing is known of what this policy {verb}."
-            );
-        }
-        Some(value) if is_average => format!("This policy {verb} about {value} {scope}."),
-        Some(value) => {
-            let episodes = numbers::plural(verdict.episodes, "fresh episode");
-            format!("This policy {verb} about {value} {scope}, going by {episodes}.")
-        }
-        None => {
-            let cause = match is_finished {
-                false => "The run was stopped too soon",
-                true if is_average => {
-                    "The fresh steps were too few, or their mean did not settle enough,"
-                }
-                true => "Too few fresh episodes were finished",
-            };
-            let evaluate = JobName::new("evaluate");
-            format!(
-                "{cause} to say what this policy {verb} {scope}. More {STEPS} would tell, as would `{evaluate}`."
-            )
-        }
+    let proof = figures::between(&verdict.assessment, verdict.range).map(|bound| {
+        format!(" With {} confidence, it {verb} {bound}.", confidence_of(result.settings.delta))
+    });
+    let Some(value) = figures::shown(&verdict.assessment) else {
+        let cause = match is_finished {
+            _ if !verdict.refuted.is_empty() => "The episodes are too unlike each other",
+            false => "The run was stopped too soon",
+            true if is_average => "The fresh steps were too few or too unsettled",
+            true => "Too few fresh episodes were finished",
+        };
+        let claim = format!("{cause} to say what this policy {verb} {scope}.");
+        let remedy = format!("More {STEPS} would tell, as would `{}`.", JobName::new("evaluate"));
+        let remedy = if verdict.refuted.is_empty() { remedy } else { String::new() };
+        return (claim + &proof.unwrap_or_default(), remedy);
     };
-    let proof = match figures::between(&verdict.assessment, verdict.range) {
-        Some(bound) => {
-            format!("With {} confidence, it {verb} {bound}.", confidence_of(result.settings.delta))
-        }
-        None if verdict.assessment.estimate.is_none() => return estimate,
+    let (horizon, episodes) =
+        (HORIZON.set_to("H"), numbers::plural(verdict.episodes, "fresh episode"));
+    let remedy = match proof {
+        Some(_) => String::new(),
         None if is_average => {
-            format!(
-                "No sample can bound a long-run mean; {} bounds the sum over H steps.",
-                HORIZON.set_to("H")
-            )
+            format!("No sample can bound a long-run mean; {horizon} bounds the sum over H steps.")
         }
         None if !result.has_range() => {
             format!("For a proved bound, give {}.", REWARD_RANGE.set_to("LO,HI"))
         }
         None if bound(&result.runs[0]).is_none() => {
-            format!("For a proved bound, give {} or {HORIZON}.", RETURN_RANGE.set_to("LO,HI"))
+            format!("For a proved bound, give {} or {horizon}.", RETURN_RANGE.set_to("LO,HI"))
         }
         None => "Little is proved yet beyond what the rewards allow.".into(),
     };
-    format!("{estimate} {proof}")
+    let source = if is_average { String::new() } else { format!(", going by {episodes}") };
+    (
+        format!("This policy {verb} about {value} {scope}{source}.{}", proof.unwrap_or_default()),
+        remedy,
+    )
 }
 
 pub(crate) fn heading(result: &KernelResult) -> String {

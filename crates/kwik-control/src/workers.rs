@@ -8,7 +8,7 @@ use kwik_runtime::{Context, Result, ensure, invalid};
 use serde::{Deserialize, Serialize};
 
 use crate::observed::{Observed, Rules, Work};
-use crate::together;
+use crate::{setup, together};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -41,7 +41,7 @@ pub fn play(
     ensure!(kernel == VERSION, invalid!("the run has kwik {kernel}, and a worker {VERSION}"));
     let mut options = options.clone();
     environment.complete(&mut options.env);
-    let source = kwik_acting::load_source(env, &options, context)?;
+    let source = setup::load(env, &options, context)?;
     if let Some(difference) = environment.difference(&source.identity()) {
         return Err(invalid!("a worker's environment is not the run's: {difference}"));
     }

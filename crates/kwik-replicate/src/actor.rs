@@ -41,6 +41,8 @@ pub enum Entrant {
     File(Input),
     /// Code that is asked for each action.
     Function(Arc<dyn Chooser>),
+    /// The kernel agent's policy, as its file would give it.
+    Saved(Box<FunctionPolicy>),
 }
 
 pub(crate) enum Actor {
@@ -59,6 +61,7 @@ impl Actor {
             Entrant::File(input) => FunctionPolicy::read(input, context)?
                 .map(|it| Self::Saved(it.into()))
                 .ok_or_else(|| input.clone()),
+            Entrant::Saved(policy) => Ok(Self::Saved(policy.clone())),
             Entrant::Function(function) => Ok(Self::Function(function.clone())),
         })
     }

@@ -41,6 +41,11 @@ impl<'a> Arena<'a> {
         let (objective, mut options) = (options.complete(objective), options.clone());
         let actors = entrants.iter().map(|(_, entrant)| Actor::ready(entrant, context));
         let actors = actors.collect::<Result<Vec<_>>>()?;
+        for actor in &actors {
+            if let Ok(Actor::Saved(policy)) = actor {
+                options.action_bins = options.action_bins.or(policy.interface().action_bins);
+            }
+        }
         // A policy over bins means nothing without the cuts that it was learnt with.
         for input in actors.iter().filter_map(|actor| actor.as_ref().err()) {
             options.action_bins = options.action_bins.or(read_action_bins(input, context)?);

@@ -5,6 +5,7 @@ use kwik_logs::{Declared, Logs, Prepared};
 use kwik_mdp::Policy;
 use kwik_rmax::Delta;
 use kwik_runtime::{Context, Input, Result, ensure, invalid, usage};
+use kwik_task::FunctionPolicy;
 use kwik_task::{Episodic, ObjectiveOptions};
 
 use super::default_objective::judge;
@@ -39,12 +40,14 @@ pub(super) fn evaluate(
     ensure!(!inputs.is_empty(), usage!("there are no logs"));
     for player in &plan.players {
         match player {
-            Player::Table(input) => tables.push(input),
+            Player::Table(input) if FunctionPolicy::read(input, context)?.is_none() => {
+                tables.push(input)
+            }
             Player::Logged => {}
-            Player::Function(function) => {
+            _ => {
                 return Err(usage!(
                     "logs can judge only a policy whose chances are known, so give {} as a table",
-                    function.name()
+                    player.name()
                 ));
             }
         }

@@ -12,6 +12,7 @@ use kwik_rmax::{Bounds, Delta, Epsilon};
 use kwik_runtime::flags;
 use kwik_runtime::{Input, Result, usage};
 #[cfg(feature = "clap")]
+use kwik_task::FunctionPolicy;
 use kwik_task::parse_bounds;
 use kwik_task::{ObjectiveOptions, option_names as names};
 use serde::Deserialize;
@@ -30,6 +31,8 @@ pub enum Player {
     Table(Input),
     /// Code that is asked for each action. It can be played, but not judged from logs.
     Function(Arc<dyn Chooser>),
+    /// The kernel agent's policy, which also can only be played.
+    Saved(Box<FunctionPolicy>),
 }
 
 impl From<Input> for Player {
@@ -61,6 +64,7 @@ impl Player {
                 names::LOG
             )),
             Self::Table(input) => Ok(Entrant::File(input.clone())),
+            Self::Saved(policy) => Ok(Entrant::Saved(policy.clone())),
             Self::Function(function) => Ok(Entrant::Function(function.clone())),
         }
     }
@@ -71,6 +75,7 @@ impl Player {
             Self::Logged => "logged".into(),
             Self::Table(input) => input.to_string(),
             Self::Function(function) => function.name(),
+            Self::Saved(_) => "the kernel agent's policy".into(),
         }
     }
 }

@@ -103,6 +103,7 @@ fn play(py: Python<'_>, call: &Call, env: Environment<'_>, assignment: &str) -> 
 /// What `kwiklearn._evaluate` makes of a policy.
 #[derive(FromPyObject)]
 enum GivenPolicy<'py> {
+    Saved(Bound<'py, function_policy::FunctionPolicy>),
     Function(Function),
     Rows(Rows<'py>),
 }
@@ -118,6 +119,7 @@ struct Function {
 impl GivenPolicy<'_> {
     fn player(self) -> PyResult<Player> {
         Ok(match self {
+            Self::Saved(policy) => Player::Saved(policy.get().0.clone().into()),
             Self::Function(function) => Player::Function(Arc::new(function)),
             Self::Rows(rows) => rows.input()?.into(),
         })

@@ -52,11 +52,13 @@ impl RegionMap {
         }
     }
 
-    fn colour(&self, class: usize) -> RGBColor {
+    /// The shades are spread over the classes that are `drawn`.
+    fn colour(&self, class: usize, drawn: &[usize]) -> RGBColor {
         if self.classes.len() <= MOST_UNORDERED {
             return canvas::colour(class);
         }
-        let place = (class * (SHADES.len() - 1)) as f64 / (self.classes.len() - 1) as f64;
+        let rank = drawn.partition_point(|&other| other < class);
+        let place = (rank * (SHADES.len() - 1)) as f64 / (drawn.len().max(2) - 1) as f64;
         let below = (place as usize).min(SHADES.len() - 2);
         let (from, to, share) = (SHADES[below], SHADES[below + 1], place - below as f64);
         let [red, green, blue] = [0, 1, 2].map(|i| (from[i] + share * (to[i] - from[i])) as u8);
@@ -66,6 +68,8 @@ impl RegionMap {
 
 impl Chart for RegionMap {
     fn draw(&self) -> Markup {
+        let is_drawn = |class: &usize| self.regions.iter().any(|it| it.class == *class);
+        let drawn: Vec<_> = (0..self.classes.len()).filter(is_drawn).collect();
         let x = Axis::covering(self.regions.iter().flat_map(|it| it.x), false, 0.0);
         let y = Axis::covering(self.regions.iter().flat_map(|it| it.y), false, 0.0);
         let [x_title, y_title] = self.titles.each_ref().map(String::as_str);
@@ -73,7 +77,7 @@ impl Chart for RegionMap {
         let height = if y_title.is_empty() { HEIGHT / 6 } else { HEIGHT };
         let plot = Frame { x: &x, y: &y, x_title, y_title: Some(y_title), height }.draw(|plot| {
             self.regions.iter().try_for_each(|&Region { x, y, class, is_faint }| {
-                let RGBColor(red, green, blue) = self.colour(class);
+                let RGBColor(red, green, blue) = self.colour(class, &drawn);
                 let kept = if is_faint { FAINT } else { 1.0 };
                 let [red, green, blue] =
                     [red, green, blue].map(|it| (255.0 - kept * f64::from(255 - it)) as u8);
@@ -81,11 +85,9 @@ impl Chart for RegionMap {
                 plot.plotting_area().draw(&Rectangle::new(corners, colour.filled()))
             })
         });
-        let is_drawn = |class: &usize| self.regions.iter().any(|it| it.class == *class);
-        let drawn: Vec<_> = (0..self.classes.len()).filter(is_drawn).collect();
         html! {
             ul.legend { @for &class in drawn.iter().step_by(drawn.len() / MOST_NAMED + 1) {
-                @let RGBColor(red, green, blue) = self.colour(class);
+                @let RGBColor(red, green, blue) = self.colour(class, &drawn);
                 li {
                     svg width="22" height="12" fill=(format!("rgb({red},{green},{blue})")) {
                         rect width="22" height="12" rx="2" {}

@@ -46,6 +46,9 @@ fn floats_go_to_the_kernel_agent_which_bounds_only_its_own_policy() {
     assert!(page.contains("The learning curve") && page.contains("&lt;b&gt;noise"));
     assert!(!page.contains("<b>"));
 
+    let again = s.json(&format!("evaluate signs.json {env} --episodes 200"));
+    assert_close(number(&again, "value"), number(run, "value"), 0.4);
+
     // A finished run says the same again, and takes no step.
     let resume = format!("run {env} --reward-range 0,1 --resume run.json");
     assert_eq!(s.json(&resume)["runs"], result["runs"]);
