@@ -178,6 +178,15 @@ def test_ctrl_c_and_a_failure_lose_no_step_and_the_run_goes_on():
     assert (result.steps, result.learning_steps, env.unwrapped.steps) == (200, 150, 201)
 
 
+def test_each_of_several_runs_is_that_of_its_seed():
+    env = kwik.Simulator(lambda x, a, rng: (x / 2 + a + rng.normal(), x * x, False), start=0.0, actions=[-1, 1])
+    options = {"steps": 100, "gamma": 0.1, "minimize": True, "agent": "kernel"}
+    both = kwik.run(env, runs=2, **options)
+    assert both.runs[1] == kwik.run(env, seed=1, **options).runs[0]
+    assert both.runs[1].value > 0
+    assert (both.runs[1].episode_return, both.runs[1].no_bounds) == (None, "no_reward_range")
+
+
 def test_workers_give_one_result_wherever_they_run():
     with ThreadPoolExecutor(2) as threads:
         here = kwik.run(aim, steps=160, workers=2, executor=threads)

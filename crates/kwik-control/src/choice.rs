@@ -21,7 +21,9 @@ use serde::{Deserialize, Serialize};
 const SMALL_TABLE: f64 = 10_000.0;
 /// The probe looks at what it has seen after each stretch of this many random steps.
 const STRETCH: u64 = 100;
-/// It takes at most this many steps, and at most one in this many of the budget.
+/// One number that has stayed whole for this many steps is taken for a count.
+const GLANCE: u64 = 20;
+/// The probe takes at most this many steps, and at most one in this many of the budget.
 const LONGEST_PROBE: (u64, u64) = (1000, 5);
 /// Keeps the probe's random numbers apart from those of the run.
 const PROBE_MASK: u64 = 0x1d2c_3b4a;
@@ -202,8 +204,11 @@ impl Probe {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut state = None;
         let most = options.steps.map_or(u64::MAX, |steps| steps / LONGEST_PROBE.1);
-        while self.steps < most.min(LONGEST_PROBE.0) && !self.has_seen_enough(source) {
-            ensure!(!context.should_stop(), usage!("stopped while choosing the agent"));
+        context.can_stop();
+        while self.steps < most.min(LONGEST_PROBE.0)
+            && !self.has_seen_enough(source)
+            && !context.should_stop()
+        {
             let here = state.map_or_else(|| instance.reset(), Ok)?;
             let numbers = numbers_in(&instance.labels().state(here)).unwrap_or_default();
             self.has_floats |= numbers.iter().any(|number| number.fract() != 0.0);
@@ -225,8 +230,10 @@ impl Probe {
     }
 
     fn has_seen_enough(&self, source: &Source) -> bool {
-        let is_settled = self.repeats() || self.has_floats || source.numbers().len() == 1;
-        self.steps > 0 && self.steps.is_multiple_of(STRETCH) && (is_settled || self.has_text)
+        let is_one_count = source.numbers().len() == 1 && !self.has_floats;
+        let is_settled = self.repeats() || self.has_floats || self.has_text;
+        is_one_count && self.steps >= GLANCE
+            || is_settled && self.steps > 0 && self.steps.is_multiple_of(STRETCH)
     }
 
     /// Why the kernel agent suits, if it does.

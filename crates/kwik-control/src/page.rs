@@ -14,7 +14,7 @@ const CELLS: usize = 56;
 /// past all that was seen. Exploring may have gone a long way from what matters.
 const MARGINS: (f64, f64) = (0.75, 0.1);
 /// How much the inputs that are not drawn count, in choosing the observation that fills them in.
-const UNDRAWN_WEIGHT: f64 = 0.05;
+const UNDRAWN_WEIGHT: f64 = 0.25;
 
 pub(crate) fn build(result: &KernelResult) -> Page {
     let (run, (claim, remedy)) = (&result.runs[0], summary::claim(result));

@@ -66,6 +66,7 @@ pub(crate) fn perform(
         }
     }
     drop(progress);
+    setup.source.finish()?;
     let result = KernelResult::new(&setup, runs, began.elapsed(), options.save.clone(), context);
     refuted::warn(result.runs.iter().flat_map(|run| &run.verdict.refuted), context);
     if let Some(output) = &policy {
@@ -105,7 +106,7 @@ impl Run<'_> {
             played => played,
         };
         self.players.close();
-        setup.source.finish().at(&place)?;
+        self.save.map_or(Ok(()), |_| setup.source.finish()).at(&place)?;
         let kept = self.save();
         let judged = played.at(&place)?;
         kept?;
