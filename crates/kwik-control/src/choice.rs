@@ -205,8 +205,9 @@ impl Probe {
         let mut state = None;
         let most = options.steps.map_or(u64::MAX, |steps| steps / LONGEST_PROBE.1);
         context.can_stop();
+        let is_named = options.agent.is_some();
         while self.steps < most.min(LONGEST_PROBE.0)
-            && !self.has_seen_enough(source)
+            && (is_named || !self.has_seen_enough(source))
             && !context.should_stop()
         {
             let here = state.map_or_else(|| instance.reset(), Ok)?;
@@ -231,7 +232,8 @@ impl Probe {
 
     fn has_seen_enough(&self, source: &Source) -> bool {
         let is_one_count = source.numbers().len() == 1 && !self.has_floats;
-        let is_settled = self.repeats() || self.has_floats || self.has_text;
+        let may_meet_actions = source.labels().has_own_actions();
+        let is_settled = self.repeats() || self.has_text || self.has_floats && !may_meet_actions;
         is_one_count && self.steps >= GLANCE
             || is_settled && self.steps > 0 && self.steps.is_multiple_of(STRETCH)
     }

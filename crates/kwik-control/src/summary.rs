@@ -124,7 +124,13 @@ fn fields(result: &KernelResult) -> Vec<(&'static str, String)> {
     fields.extend(bound(run));
     let [all, learning, judging] =
         [run.steps, run.learning_steps, run.verdict.steps].map(numbers::count);
-    fields.push(("steps", format!("{all}: {learning} to learn, {judging} to judge the policy")));
+    let rest = match run.steps.saturating_sub(run.learning_steps + run.verdict.steps) {
+        0 => String::new(),
+        rest if result.earlier_steps == 0 => format!(", {} to probe", numbers::count(rest)),
+        rest => format!(", {} to probe or to judge earlier ones", numbers::count(rest)),
+    };
+    let steps = format!("{all}: {learning} to learn, {judging} to judge the policy{rest}");
+    fields.push(("steps", steps));
     fields
 }
 

@@ -107,8 +107,8 @@ fn with_no_scale_it_tunes_itself_and_claims_no_bound_or_interval() {
     assert!(number(&result, "labels") <= 40.0 && result["wrong"] == 0);
     assert!(result["bound"].is_null() && result["lower"].is_null());
     assert!(result["spot_check"].is_null(), "there is no oracle to check with");
-    assert_contains(&scratch.fails("learn kernel data.csv --noise 0.1"), "needs --length-scale");
-    assert_contains(&scratch.fails("learn kernel data.csv --length-scale 1"), "--weight-bound");
+    assert_contains(&scratch.misused("learn kernel data.csv --noise 0.1"), "needs --length-scale");
+    assert_contains(&scratch.misused("learn kernel data.csv --length-scale 1"), "--weight-bound");
 }
 
 #[test]
