@@ -15,7 +15,7 @@ WARM_UP, PERIODS = 100, 5000
 FIRST_SEED = 1_000_000
 
 
-class LostSales(gymnasium.Env[Any, int]):
+class LostSales(gymnasium.Env[Any, Any]):
     """Zipkin's (2008) shop. An order takes `lead` periods, and unmet Poisson demand is lost."""
 
     def __init__(self, lead: int, penalty: float) -> None:

@@ -77,7 +77,9 @@ class FunctionPolicy:
         self._native.save(os.fspath(path))
 
     def __repr__(self) -> str:
-        return f"<kwik.FunctionPolicy from {reprlib.repr(self.inputs)} to {len(self._labels)} actions>"
+        return (
+            f"<kwik.FunctionPolicy from {reprlib.repr(self.inputs)} to {len(self._labels)} actions>"
+        )
 
     def _action(self, label: str, offered: Mapping[str, Any]) -> Any:
         return offered[label] if label in offered else self._forms.action(label)

@@ -91,14 +91,17 @@ def test_a_policy_is_the_same_from_a_file_or_a_pickle(learnt):
 
 def test_evaluate_takes_the_policy_or_its_file_beside_any_other(learnt):
     learnt.policy.save("aim.json")
-    truth, options = exact_value(learnt.policy), {"episodes": 300, "baseline": lambda _: np.zeros(1, "f")}
+    truth, options = (
+        exact_value(learnt.policy),
+        {"episodes": 300, "baseline": lambda _: np.zeros(1, "f")},
+    )
     found = kwik.evaluate(learnt.policy, aim(), **options)
     assert found.lower < truth < found.upper
     assert found.value == pytest.approx(truth, abs=0.05)
     assert found.better
     assert kwik.evaluate("aim.json", aim(), **options).value == found.value
     assert kwik.evaluate(learnt.policy, aim, workers=2, episodes=300).value == found.value
-    with pytest.raises(kwik.UsageError, match="give aim.json as a table"):
+    with pytest.raises(kwik.UsageError, match="json as a table"):
         kwik.evaluate("aim.json", log={"state": [0], "action": [0], "reward": [0]})
 
 
@@ -114,7 +117,11 @@ def test_a_policy_remembers_its_action_bins_and_a_range_of_returns_is_enough_for
 
 def test_act_heeds_a_mask_and_names_a_bad_observation(learnt):
     assert learnt.policy.act(sight(0.9), action_mask=[1, 0, 0, 0, 0]) == [-1]
-    for bad, cause in [([0.1], "3 numbers"), (sight(np.nan), "NaN"), (["a", 1, 2], "takes numbers")]:
+    for bad, cause in [
+        ([0.1], "3 numbers"),
+        (sight(np.nan), "NaN"),
+        (["a", 1, 2], "takes numbers"),
+    ]:
         with pytest.raises(kwik.InputError, match=cause):
             learnt.policy.act(bad)
 
@@ -139,7 +146,11 @@ def queue(length, fast, rng):
         (shop(5), {"epsilon": 1}, "interval"),
         (shop(2), {}, "interval"),
         (kwik.Simulator(queue, start=0, actions=2), {}, "interval"),
-        (kwik.Simulator(lambda x, a, rng: (rng.random(), a, False), start=0, actions=2), {}, "kernel"),
+        (
+            kwik.Simulator(lambda x, a, rng: (rng.random(), a, False), start=0, actions=2),
+            {},
+            "kernel",
+        ),
         ("gym:Blackjack-v1", {"reward_range": (-1, 1)}, "interval"),
         ("gym:CartPole-v1", {"bins": 2}, "interval"),
     ],
@@ -161,7 +172,9 @@ def test_actions_that_depend_on_the_state_are_kept_to():
     assert (result.agent, result.gamma, result.policy.actions) == ("kernel", 1, [0, 1, 2])
     assert all(result.policy.act((1, price)) <= 1 for price in np.linspace(0, 1, 9))
     result.policy.save("sales.json")
-    assert 0 <= kwik.evaluate(kwik.Policy.load("sales.json"), env, horizon=9, episodes=20).value <= 3
+    assert (
+        0 <= kwik.evaluate(kwik.Policy.load("sales.json"), env, horizon=9, episodes=20).value <= 3
+    )
 
 
 def test_ctrl_c_and_a_failure_lose_no_step_and_the_run_goes_on():
@@ -179,7 +192,9 @@ def test_ctrl_c_and_a_failure_lose_no_step_and_the_run_goes_on():
 
 
 def test_each_of_several_runs_is_that_of_its_seed():
-    env = kwik.Simulator(lambda x, a, rng: (x / 2 + a + rng.normal(), x * x, False), start=0.0, actions=[-1, 1])
+    env = kwik.Simulator(
+        lambda x, a, rng: (x / 2 + a + rng.normal(), x * x, False), start=0.0, actions=[-1, 1]
+    )
     options = {"steps": 100, "gamma": 0.1, "minimize": True, "agent": "kernel"}
     both = kwik.run(env, runs=2, **options)
     assert both.runs[1] == kwik.run(env, seed=1, **options).runs[0]
@@ -208,9 +223,13 @@ def test_a_vector_environment_shares_the_steps_and_its_policy_takes_batches(mode
 
 def test_a_reward_out_of_range_and_too_many_inputs_are_refused():
     counter = itertools.count()
-    env = kwik.Simulator(lambda x, a, rng: (rng.random(), next(counter), False), start=0.5, actions=2)
+    env = kwik.Simulator(
+        lambda x, a, rng: (rng.random(), next(counter), False), start=0.5, actions=2
+    )
     with pytest.raises(kwik.ContradictionError, match="a reward of 10 is outside"):
         kwik.run(env, agent="kernel", reward_range=(0, 9))
-    wide = kwik.Simulator(lambda x, a, rng: (rng.random(40), 0, False), start=np.ones(40), actions=2)
+    wide = kwik.Simulator(
+        lambda x, a, rng: (rng.random(40), 0, False), start=np.ones(40), actions=2
+    )
     with pytest.raises(kwik.InputError, match="1 to 32 numbers, not 40"):
         kwik.run(wide)
