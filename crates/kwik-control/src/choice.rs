@@ -140,8 +140,7 @@ pub(crate) fn choose(source: &Source, options: &RunOptions, context: &Context) -
     let Some(reason) = certain.or_else(|| probe.reason(inputs.len())) else {
         return Ok(Choice::Table { steps: *steps });
     };
-    let mut interface = Interface::new(inputs, actions.clone(), labels.forms().clone());
-    interface.action_bins = options.env.action_bins;
+    let interface = Interface::new(inputs, actions.clone(), labels.forms().clone());
     Ok(Choice::Kernel(Found { interface, reason, has_floats: *has_floats, steps: *steps }))
 }
 

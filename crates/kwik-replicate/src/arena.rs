@@ -43,7 +43,7 @@ impl<'a> Arena<'a> {
         let actors = actors.collect::<Result<Vec<_>>>()?;
         for actor in &actors {
             if let Ok(Actor::Saved(policy)) = actor {
-                options.action_bins = options.action_bins.or(policy.interface().action_bins);
+                options.action_bins = options.action_bins.or(policy.interface().forms.action_bins);
             }
         }
         // A policy over bins means nothing without the cuts that it was learnt with.

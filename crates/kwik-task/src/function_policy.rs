@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::num::NonZeroU64;
 use std::path::Path;
 
 use kwik_report::{numbers, safe};
@@ -22,9 +21,6 @@ pub struct Interface {
     pub actions: Vec<String>,
     /// How the environment holds the two.
     pub forms: Forms,
-    /// The option that made the actions, if it was given.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub action_bins: Option<NonZeroU64>,
 }
 
 /// A state, as a function sees it.
@@ -46,7 +42,7 @@ impl Interface {
             both.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
             actions = both.into_iter().map(|(_, label)| label).collect();
         }
-        Self { inputs, actions, forms, action_bins: None }
+        Self { inputs, actions, forms }
     }
 
     fn values_of(actions: &[String]) -> Option<Vec<Vec<f64>>> {
