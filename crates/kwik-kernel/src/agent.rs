@@ -153,7 +153,10 @@ impl<L: Regressor> Agent<L> {
         if taken > 0 {
             self.plan(stop);
         }
-        let steps = size.min(last - taken);
+        // A round's last episode is finished, which overshoots by half of one on average.
+        let usual =
+            if self.never_ends() { 0 } else { taken / self.state.episodes.len().max(1) as u64 };
+        let steps = (size - usual.min(size) / 2).min(last - taken);
         // With no end in sight, exploring starts afresh now and then, before a queue runs away.
         let patience = match (self.never_ends(), self.exploiting) {
             (true, false) => (steps / 8).clamp(200, 1000).min(steps),

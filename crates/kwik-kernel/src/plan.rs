@@ -57,7 +57,7 @@ pub(crate) struct Planner {
 struct Sample {
     state: Vec<f64>,
     tried: Vec<(usize, f64)>,
-    /// The actor's expected value. Once the stretch is over, the λ-return.
+    /// The state's value, by one step. Once the stretch is over, the λ-return.
     value: f64,
     /// What the critic made of the next state, if the episode went on to it.
     next_value: Option<f64>,
@@ -232,10 +232,14 @@ impl Group {
                 )
             };
             let tried: Vec<_> = tried.iter().enumerate().map(worth_of).collect();
-            let chances =
-                softmax(tried.iter().map(|&(action, _)| f64::from(scores[(lane, action)])));
-            let value: f64 =
-                tried.iter().zip(chances).map(|(tried, chance)| tried.1 * chance).sum();
+            // Under noise the best of the tried actions would be chosen with hindsight.
+            let value = if model.is_noisy() {
+                let chances =
+                    softmax(tried.iter().map(|&(action, _)| f64::from(scores[(lane, action)])));
+                tried.iter().zip(chances).map(|(tried, chance)| tried.1 * chance).sum()
+            } else {
+                tried.iter().map(|tried| tried.1).fold(f64::NEG_INFINITY, f64::max)
+            };
             let (action, worth) = tried[0];
             // A control variate: the luck of this draw is measured against the others, and taken out.
             let count = tried.len() + draws - 1;
