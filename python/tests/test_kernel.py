@@ -101,8 +101,9 @@ def test_evaluate_takes_the_policy_or_its_file_beside_any_other(learnt):
     assert found.better
     assert kwik.evaluate("aim.json", aim(), **options).value == found.value
     assert kwik.evaluate(learnt.policy, aim, workers=2, episodes=300).value == found.value
+    log = {"state": [0], "action": [0], "reward": [0], "next_state": [0]}
     with pytest.raises(kwik.UsageError, match="json as a table"):
-        kwik.evaluate("aim.json", log={"state": [0], "action": [0], "reward": [0]})
+        kwik.evaluate("aim.json", log=log)
 
 
 def test_a_policy_remembers_its_action_bins_and_a_range_of_returns_is_enough_for_a_bound():

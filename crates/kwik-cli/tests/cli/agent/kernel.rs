@@ -104,3 +104,21 @@ fn what_it_cannot_do_is_refused_before_it_begins() {
     assert_contains(&s.misused("run text.csv --agent kernel"), "has the state `up`");
     assert_contains(&s.fails("run chain --agent kernel --steps 1e15"), "--max-memory");
 }
+
+#[test]
+fn a_released_policy_earns_what_it_did_and_a_released_run_goes_on() {
+    let (s, env) = signs();
+    s.write("policy.json", fixture("policy-1.json"));
+    assert!(number(&s.json(&format!("evaluate policy.json {env} --episodes 200")), "value") > 4.3);
+
+    s.write("run.json", fixture("run-kernel-1.json"));
+    let resume = format!("run {env} --reward-range 0,1 --resume run.json");
+    let saved: Value = serde_json::from_str(&s.read("run.json")).unwrap();
+    let trials = saved["record"]["judged"]["parts"][0].as_array().unwrap();
+    let rewards = trials.iter().flat_map(|trial| trial["rewards"].as_array().unwrap());
+    let mean = rewards.filter_map(Value::as_f64).sum::<f64>() / trials.len() as f64;
+    let result = s.json(&resume);
+    assert_eq!((&result["horizon"], &result["runs"][0]["steps"]), (&5.into(), &80.into()));
+    assert_close(number(&result["runs"][0], "value"), mean, 1e-9);
+    assert_eq!(s.json(&format!("{resume} --steps 120"))["runs"][0]["learning_steps"], 90);
+}
