@@ -24,13 +24,23 @@ SEEDS = int(os.environ.get("KWIK_SEEDS", "5"))
 
 
 def econml_tree(log: pd.DataFrame, fresh: pd.DataFrame) -> tuple[float, Any]:
-    """Its time and actions, with its defaults and a depth of 3. It chooses on all the rows."""
+    """Its time and actions, from all the rows. Its default models are far slower."""
     from econml.policy import DRPolicyTree
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
 
+    tree = DRPolicyTree(
+        model_regression=HistGradientBoostingRegressor(early_stopping=True, random_state=0),
+        model_propensity=make_pipeline(StandardScaler(), LogisticRegression()),
+        max_depth=3,
+        random_state=0,
+    )
     seen, new = (pd.get_dummies(it[FEATURES]).fillna(-1).astype(float) for it in (log, fresh))
-    start = time.perf_counter()
-    tree = DRPolicyTree(max_depth=3, random_state=0).fit(log.reward, log.action, X=seen)
-    return time.perf_counter() - start, tree.predict(new)
+    start = time.process_time()
+    tree.fit(log.reward, log.action, X=seen)
+    return time.process_time() - start, tree.predict(new)
 
 
 def worth(problems: dict[str, Problem]) -> None:
@@ -43,14 +53,14 @@ def worth(problems: dict[str, Problem]) -> None:
         for size in (20_000, 100_000):
             found = []
             for seed in range(SEEDS):
-                log, start = problem.log(size, seed), time.perf_counter()
+                log, start = problem.log(size, seed), time.process_time()
                 result: Any = kwik.certify(
                     log, improve=True, features=FEATURES, baseline=f"always:{single}"
                 )
-                row = {"seconds": time.perf_counter() - start, "leaves": len(result.leaves)}
+                row = {"seconds": time.process_time() - start, "leaves": len(result.leaves)}
                 row["worth"] = chances[rows, result.candidate.predict(fresh)].mean()
                 row["proved"] = max(result.gain.lower, 0)
-                if has_peer and seed < (SEEDS if size == 20_000 else 1):
+                if has_peer:
                     row["EconML's seconds"], actions = econml_tree(log, fresh)
                     row["EconML's worth"] = chances[rows, actions].mean()
                 found.append(row)

@@ -251,6 +251,13 @@ def test_bad_input_names_its_cause(change, options, message):
         improve(trial(300).assign(**change), **options)
 
 
+def test_labels_that_differ_only_in_case_are_pointed_out():
+    log = trial(300)
+    log.loc[299, "region"] = "n"
+    with pytest.warns(kwik.KwikWarning, match="`N` and `n` are taken to be different"):
+        improve(log)
+
+
 def test_a_log_needs_propensities_or_a_logged_policy():
     with pytest.raises(kwik.UsageError, match="do not say what chance each action had"):
         kwik.evaluate("uniform", log=trial(50).drop(columns="propensity"))

@@ -78,6 +78,10 @@ impl Reading<'_> {
             log.copies = if self.options.count.is_none() { all - kept.len() } else { 0 };
         }
         log.features.iter().take(self.listed().len()).try_for_each(Values::refuse_identifier)?;
+        log.features
+            .iter()
+            .chain([&log.actions])
+            .for_each(|it| it.warn_of_near_twins(self.context));
         Ok(log)
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use kwik_report::{numbers, safe};
-use kwik_runtime::{Cells, Result, invalid};
+use kwik_runtime::{Cells, Context, Result, invalid};
 use kwik_table::{Column, Interner, Role, Row, Table, is_number};
 use kwik_uplift::Feature;
 
@@ -124,6 +124,18 @@ impl Values {
             numbers::count(distinct as u64),
             numbers::plural(rows as u64, "row")
         ))
+    }
+
+    /// Labels are compared exactly, so a slip of the keyboard makes a new one.
+    pub(crate) fn warn_of_near_twins(&self, context: &Context) {
+        let key = |label: &str| label.trim_end_matches('.').to_lowercase();
+        let mut met = HashMap::default();
+        let twins = self.labels().find_map(|it| Some([met.insert(key(it), it)?, it].map(safe)));
+        if let Some([one, other]) = twins {
+            context.warning(format!(
+                "`{one}` and `{other}` are taken to be different; if not, spell them alike"
+            ));
+        }
     }
 
     fn is_a_numbering(&self) -> bool {
