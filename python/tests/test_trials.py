@@ -213,6 +213,7 @@ def test_repeated_rows_count_once_or_withdraw_the_bounds():
     for role in ["person", "episode"]:
         result = improve(named, column={role: "who"})
         assert (result.refuted, result.steps, result.episodes) == ([], 3300, 3000)
+        assert "a decision for the average person" in " ".join(str(result).split())
 
 
 def test_tallies_are_their_rows():

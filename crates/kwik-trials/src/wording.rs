@@ -36,7 +36,13 @@ impl TrialResult {
     }
 
     pub(crate) fn quantity(&self) -> String {
-        format!("{} of a decision", if self.scale.minimize { "cost" } else { "reward" })
+        let noun = if self.scale.minimize { "cost" } else { "reward" };
+        format!("{noun} of a decision{}", self.whose())
+    }
+
+    /// Persons with many rows count for no more, so this is not the mean over all decisions.
+    fn whose(&self) -> &'static str {
+        if self.persons < self.rows { " for the average person" } else { "" }
     }
 
     fn claim(&self) -> String {
@@ -46,7 +52,7 @@ impl TrialResult {
         let other = other.map_or(String::new(), |it| format!(", and {} about {it}", self.name(1)));
         let earnings = match shown(&found.policy) {
             _ if self.is_withdrawn() => return WITHDRAWN.into(),
-            Some(own) => format!("{policy} {verb} about {own} a decision{other}."),
+            Some(own) => format!("{policy} {verb} about {own} a decision{}{other}.", self.whose()),
             None => format!("too little was seen to estimate what {policy} {verb}."),
         };
         format!("{} {}{}", sentence(earnings), sentence(self.proof(verb)), self.outlook())
@@ -55,7 +61,9 @@ impl TrialResult {
     fn proof(&self, verb: &str) -> String {
         let (found, least, most) = (&self.evaluation, self.scale.least, self.scale.most);
         let (policy, baseline) = (self.name(0), self.name(1));
-        let sure = format!("with {} confidence", confidence_of(self.delta));
+        let is_binary = self.scale.range == Range::Binary;
+        let proviso = if is_binary { " if rewards can only be 0 or 1" } else { "" };
+        let sure = format!("with {} confidence{proviso}", confidence_of(self.delta));
         if self.is_the_baseline() {
             return format!("no rule was found that does better than {baseline}.");
         } else if self.scale.range == Range::Seen {
@@ -163,6 +171,7 @@ impl TrialResult {
         let declared = format!("rewards are from {} to {}", self.scale.least, self.scale.most);
         let all = [
             (true, independent.as_str()),
+            (true, "their number did not depend on the rewards"),
             (
                 self.is_weighted,
                 "each action was drawn with its stated chance, among actions that are all known",
@@ -176,14 +185,14 @@ impl TrialResult {
             (self.scale.range == Range::Binary, "every reward is 0 or 1, as in the logs"),
         ];
         let all = Vec::from_iter(all.into_iter().filter_map(|(holds, it)| holds.then_some(it)));
-        let last = match (&self.improvement, self.is_weighted) {
-            (Some(_), _) => {
-                " Each further try on the same logs is another chance of a false claim."
-            }
-            (None, true) => " The policy must have been chosen without seeing these logs.",
-            _ => "",
-        };
-        format!("This assumes that {}.{last}", all.join("; that "))
+        let is_given = self.improvement.is_none() && self.is_weighted;
+        let chosen =
+            if is_given { " The policy must have been chosen without these logs." } else { "" };
+        format!(
+            "This assumes that {}.{chosen} Each further try, with other options or more rows, is \
+             another chance of a wrong bound.",
+            all.join("; that ")
+        )
     }
 
     fn figures(&self) -> Vec<(String, Assessment)> {

@@ -13,6 +13,9 @@ use crate::trial::{Error, Policy, Trial};
 /// There is no estimate from fewer effective persons, or if more of the policy is uncovered.
 const FEWEST_EFFECTIVE: f64 = 10.0;
 const MOST_UNCOVERED: f64 = 0.01;
+/// As [`Bets::deltas`].
+pub(crate) const SHARES_ALONE: [f64; 3] = [0.5, 0.0, 0.0];
+pub(crate) const SHARES_COMPARED: [f64; 3] = [0.1, 0.3, 0.3];
 
 /// What a trial shows of a policy. Values are on the scale of its outcomes, from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -184,7 +187,7 @@ impl Trial {
         if policies().any(|policy| *policy != Policy::Logged) {
             crossed.cross_fit(self.persons())?;
         }
-        let shares = if baseline.is_some() { [0.1, 0.3, 0.3] } else { [0.5, 0.0, 0.0] };
+        let shares = if baseline.is_some() { SHARES_COMPARED } else { SHARES_ALONE };
         let deltas = shares.map(|share| share * delta.get());
         let bets = Bets { trial: self, first, design, deltas, stake: None };
         Ok(bets.findings((policy, baseline), &forward, (0..self.persons(), &crossed)))

@@ -184,7 +184,15 @@ impl Trial {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::evaluate::{SHARES_ALONE, SHARES_COMPARED};
     use crate::trial::{Feature, Rows};
+
+    #[test]
+    fn the_bounds_that_are_given_together_share_delta() {
+        for (each, shares) in [(2.0, SHARES_ALONE), (4.0, SHARES_COMPARED), (4.0, SHARES)] {
+            assert!(each * shares[0] + shares[1] + shares[2] <= 1.0 + 1e-15);
+        }
+    }
 
     #[test]
     fn the_persons_who_prove_a_tree_have_no_say_in_it() {

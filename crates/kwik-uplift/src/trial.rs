@@ -6,8 +6,6 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
-/// Fixed, so that one log gives one answer.
-const SEED: u64 = 0x7472_6961;
 /// How far from 1 chances that were rounded in a file may add up.
 pub(crate) const ROUNDING: f64 = 1e-5;
 
@@ -204,7 +202,13 @@ impl Trial {
         let person = |row: &u32| persons.get(*row as usize).copied().unwrap_or(*row);
         let mut groups = Vec::from_iter(by_person.chunk_by(|a, b| person(a) == person(b)));
         groups.sort_by_cached_key(|own| content(own[0] as usize));
-        groups.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(SEED));
+        // One log gives one answer. A constant seed would give every log of this size the same luck,
+        // since the sort has put the outcomes in order.
+        let seed = groups.iter().copied().flatten().fold(0, |seed, &row| {
+            let (profile, action, outcome, _) = content(row as usize);
+            [profile, action.into(), outcome].into_iter().fold(seed, |seed, it| hash(seed ^ it))
+        });
+        groups.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
         let mut starts = vec![0];
         groups.iter().for_each(|own| starts.push(starts[starts.len() - 1] + own.len()));
         Ok(Self { order: groups.concat(), starts, propensities, profiles, rows })
@@ -262,4 +266,26 @@ fn hash(value: u64) -> u64 {
     mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     mixed ^ (mixed >> 31)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Sorted logs that differ in a few outcomes would have nearly the same halves under one shuffle.
+    #[test]
+    fn logs_of_one_size_do_not_share_their_luck() {
+        let excess = |wins: u32| {
+            let outcomes = (0..1000).map(|row| f64::from(row < wins)).collect();
+            let (features, persons, logging) = (Vec::new(), Vec::new(), Policy::Uniform);
+            let actions = vec![0; 1000];
+            let rows = Rows { features, actions, outcomes, persons, logging, offered: 1, arms: 1 };
+            let trial = Trial::new(rows).unwrap();
+            let half: f64 = trial.means(0..500, |row| trial.rows.outcomes[row]).iter().sum();
+            half - f64::from(wins) / 2.0
+        };
+        let changes = (470..530).map(|wins| (excess(wins + 1) - excess(wins)).powi(2));
+        // Twice the hypergeometric variance of 62.6.
+        assert!((70.0..200.0).contains(&(changes.sum::<f64>() / 60.0)));
+    }
 }
