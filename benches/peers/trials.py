@@ -141,6 +141,11 @@ def real() -> None:
         *("--column", "reward=visit", "--logged-policy", "uniform"),
     )
     print(f"Hillstrom: {mail['candidate']['tree']} gains {mail['gain']}; the target is 0.03")
+    # Each log has a split of its own, so leaving out one row shows the luck of the split.
+    whole = pd.read_csv(folder / "hillstrom.csv.gz").rename(columns={"visit": "reward"})
+    options: Any = {"improve": True, "features": features, "logged_policy": "uniform"}
+    gains = [kwik.certify(whole.drop(index=row), **options).gain.lower for row in range(15)]
+    print("  with other splits:", *(f"{gain:.4f}" for gain in sorted(gains)))
     clicks = harness.kwik(
         *("evaluate", "uniform", "--log", folder / "obd_men.csv.gz"),
         *("--column", "action=item_id", "--column", "reward=click"),
