@@ -19,6 +19,7 @@ from ._learners.protocol import KwikLearner
 from ._learners.surrogate import Surrogate, surrogate
 from ._policy import Policy
 from ._result import Record, Result
+from ._select import Selection, select
 from ._simulator import Simulator
 from ._structure import Structure
 from ._table import Table
@@ -50,6 +51,7 @@ __all__ = [
     "Result",
     "Rule",
     "Run",
+    "Selection",
     "Simulator",
     "Solution",
     "Structure",
@@ -66,6 +68,7 @@ __all__ = [
     "predict",
     "reward",
     "run",
+    "select",
     "solve",
     "surrogate",
 ]

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's models and vector environments, known by their looks so that it is optional."""
+"""Stable-Baselines3's models and vector environments, known by name so that it is optional."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ from ._errors import UsageError
 
 def _is_a(thing: Any, name: str) -> bool:
     kinds = type(thing).__mro__
-    return any(it.__name__ == name and it.__module__.startswith("stable_baselines3") for it in kinds)
+    return any(
+        it.__name__ == name and it.__module__.startswith("stable_baselines3") for it in kinds
+    )
 
 
 def _owner(policy: Any) -> Any:
@@ -51,7 +53,7 @@ class Model:
 
     @classmethod
     def behind(cls, function: Callable[[Any], Any], normalizer: Any) -> Model:
-        """`function` on normalised observations, unless it is a model with statistics of its own."""
+        """`function` on normalised observations. A model keeps any statistics of its own."""
         model = function if isinstance(function, cls) else cls(function)
         model.normalizer = model.normalizer or _detached(normalizer)
         return model
@@ -68,17 +70,24 @@ class Model:
         more = {}
         if self.takes_masks and self.server is not None:
             more["action_masks"] = self.server.env.get_wrapper_attr("action_masks")()
-        action, self.memory = self.policy.predict(observation, self.memory, deterministic=True, **more)
+        action, self.memory = self.policy.predict(
+            observation, self.memory, deterministic=True, **more
+        )
         return action
 
 
 def _detached(normalizer: Any) -> Any:
     """A copy of a `VecNormalize` has its statistics, and leaves its environments behind."""
-    return normalizer and copy.deepcopy(normalizer)
+    if normalizer is None:
+        return None
+    detached = copy.deepcopy(normalizer)
+    # It drops these whenever it is pickled, and fails if they are gone already.
+    vars(detached).update(class_attributes={}, returns=None)
+    return detached
 
 
 def unwrapped(env: Any) -> tuple[Any, Any]:
-    """A `VecEnv` as one environment with its raw rewards, and any `VecNormalize` that was outermost."""
+    """A `VecEnv` as one environment with its raw rewards, and any outermost `VecNormalize`."""
     normalizer = None
     while _is_a(env, "VecMonitor") or (_is_a(env, "VecNormalize") and normalizer is None):
         env, normalizer = env.venv, env if _is_a(env, "VecNormalize") else normalizer
@@ -109,7 +118,9 @@ class FirstCopy:
         return _first(self.venv.reset()), {}
 
     def step(self, action: Any) -> Any:
-        observations, rewards, dones, infos = self.venv.step(np.array([action] * self.venv.num_envs))
+        observations, rewards, dones, infos = self.venv.step(
+            np.array([action] * self.venv.num_envs)
+        )
         is_cut = bool(dones[0] and infos[0].get("TimeLimit.truncated"))
         return _first(observations), rewards[0], dones[0] and not is_cut, is_cut, infos[0]
 

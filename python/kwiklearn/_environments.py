@@ -50,7 +50,9 @@ class Hosted:
     @classmethod
     def named(cls, name: str, is_worker: bool = False) -> Hosted:
         """What a `gym:` name would start in a child process."""
-        hosted = cls(lambda **args: bridge("child").make(name.removeprefix("gym:"), args), is_worker)
+        hosted = cls(
+            lambda **args: bridge("child").make(name.removeprefix("gym:"), args), is_worker
+        )
         hosted.name = name
         return hosted
 

@@ -10,7 +10,7 @@ from ._baselines import env_of
 from ._call import calling
 from ._environments import Env
 from ._errors import UsageError
-from ._frames import Data, table, tables
+from ._frames import Data, tables
 from ._keywords import keywords
 from ._options import EvaluateOptions
 from ._players import adapted, needs_python, player, playing
@@ -94,7 +94,7 @@ def evaluate(
     own, other = [*players, None][:2]
     if (logged := options.get("logged_policy")) is not None:
         options["logged_policy"] = policy_table(logged, "logged_policy")
-    heading = [*policies.values()]
+    heading: list[Any] = [*policies.values()]
     if env is None:
         with calling("kwik.evaluate", options, *heading, log) as call:
             return Evaluation(_native.evaluate(call, own, other, None, logs, None))

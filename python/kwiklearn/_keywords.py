@@ -15,6 +15,9 @@ from ._labels import DEEPEST, label
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# These are no tables, though all their values may be sequences.
+MAPPINGS = ("env_arg", "constraint", "metric_range")
+
 
 def keywords(options: type) -> Callable[[Function], Function]:
     """Lists the keys of the TypedDict `options` in a function's signature and documentation."""
@@ -42,8 +45,7 @@ def keywords(options: type) -> Callable[[Function], Function]:
 def plain_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out those that are None, and turns the rest into numbers, text, lists and dicts."""
     return {
-        # An environment's arguments are its own, whatever they look like.
-        key: _as_text(value, key) if key != "env_arg" and is_frame(value) else _plain(value, key)
+        key: _as_text(value, key) if key not in MAPPINGS and is_frame(value) else _plain(value, key)
         for key, value in options.items()
         if value is not None
     }

@@ -191,6 +191,38 @@ class EvaluateOptions(EnvOptions, ObjectiveOptions, LogOptions, total=False):
     report: Annotated[Path | None, "Write a self-contained page with charts"]
 
 
+class SelectOptions(EnvOptions, ObjectiveOptions, total=False):
+    epsilon: Annotated[float | None,
+        "A difference that does not matter: stop once a candidate is this close to the best "
+        "[default: 0]"]
+    delta: Annotated[float | None, "The chance of a wrong choice [default: 0.05]"]
+    metric: Annotated[str | None,
+        "The output to make best, of several. In an environment, a key of its info [default: the "
+        "reward]"]
+    metric_range: Annotated[Mapping[str, Range] | None,
+        "The least and the greatest that a metric can be in one replication. With a range for "
+        "every metric that is used, the choice is proved"]
+    replications: Annotated[int | None,
+        "The most replications in all, a resumed selection's earlier ones included [default: "
+        "100000, or 1000 for each candidate if that is more]"]
+    seed: Annotated[int | None, "Decides the seeds of the replications [default: 0]"]
+    workers: Annotated[int | None,
+        "Share the replications among this many copies of the simulation; the result is the same"]
+    timeout: Annotated[float | None,
+        "How many seconds a replication of `simulate` may take; 0 waits for ever [default: 600]"]
+    episode_limit: Annotated[int | None,
+        "Count only this many steps of an episode. With `average`, the steps in a replication "
+        "[default: 2000, and more if the mean does not settle]"]
+    resume: Annotated[Path | None,
+        "Go on from a saved selection. Its replications count for the candidates that they were "
+        "made for"]
+    reward_range: Annotated[Range | None, "The least and the greatest reward possible, seen or not"]
+    average: Annotated[bool | None, "Find the long-run reward a step"]
+    save: Annotated[Path | None,
+        "Save every replication as it goes, at the end, on a failure and on Ctrl-C"]
+    report: Annotated[Path | None, "Write a self-contained page with charts"]
+
+
 class SolveOptions(EnvOptions, ObjectiveOptions, total=False):
     start: Annotated[Labels | Path | None,
         "Start in these states, with equal chances [default: the task's start distribution]"]

@@ -114,7 +114,7 @@ class Failure:
 
 
 def end_turn_once_seeded(hosted: Any, end_turn: Callable[[], None]) -> None:
-    """Only the first reset shows whether an environment draws from a generator that threads share."""
+    """Only the first reset shows whether it draws from a generator that threads share."""
     server, answer, is_settled = hosted.server, hosted.respond, False
 
     def respond(request: str) -> Any:

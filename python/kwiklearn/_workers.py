@@ -28,7 +28,9 @@ class Executor(Protocol):
 class Workers:
     """What the native run hands its rounds to. Without an `executor`, it starts processes."""
 
-    def __init__(self, executor: Executor | None, env: Env | Part, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, executor: Executor | None, env: Env | Part, options: Mapping[str, Any]
+    ) -> None:
         if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
             raise UsageError(
                 "`executor` must be a concurrent.futures executor or a Dask client, "

@@ -30,7 +30,12 @@ def gamble(draw):
 
 def test_without_a_range_there_are_estimates_and_advice_and_no_bounds():
     result = kwik.evaluate({0: 1}, gamble(lambda _, rng: rng.normal(3, 2)), episodes=400)
-    assert (result.lower, result.upper, result.episodes, result.stopped) == (None, None, 400, "episodes")
+    assert (result.lower, result.upper, result.episodes, result.stopped) == (
+        None,
+        None,
+        400,
+        "episodes",
+    )
     least, most = result.approximate
     assert least < 3 < most and most - least == pytest.approx(2 * 1.96 * 0.1, rel=0.25)
     assert "reward_range" in str(result) and "not a bound" in " ".join(str(result).split())
@@ -144,7 +149,9 @@ def test_workers_do_not_change_the_result():
         assert alone == evaluate(executor=client)
 
 
-@pytest.mark.parametrize("options", [{"epsilon": 3}, {"average": True, "episodes": 4, "steps": 9000}])
+@pytest.mark.parametrize(
+    "options", [{"epsilon": 3}, {"average": True, "episodes": 4, "steps": 9000}]
+)
 def test_threads_do_not_change_it_either(options):
     policies = {"policy": [0] * 5, "baseline": np.full((5, 2), 0.5)}
     found = [kwik.evaluate(env="chain", workers=it, **policies, **options) for it in (None, 3)]

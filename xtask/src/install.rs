@@ -34,10 +34,11 @@ const LIBRARIES: &[(&str, &[&str])] = &[
     ("kwik-replicate", &["kwik-env", "kwik-evaluate"]),
     ("kwik-acting", &["kwik-logs", "kwik-replicate", "kwik-rmax"]),
     ("kwik-control", &["kwik-acting"]),
+    ("kwik-select", &["kwik-acting", "kwik-race"]),
     ("kwik-trials", &["kwik-acting", "kwik-uplift"]),
     ("kwik-learn", &["kwik-compose", "kwik-runtime"]),
     ("kwik-reward", &["kwik-env", "kwik-irl", "kwik-logs"]),
-    ("kwik-jobs", &["kwik-control", "kwik-learn", "kwik-reward", "kwik-trials"]),
+    ("kwik-jobs", &["kwik-control", "kwik-learn", "kwik-reward", "kwik-select", "kwik-trials"]),
 ];
 
 pub(crate) fn check(sh: &Shell) -> Result<()> {
@@ -83,6 +84,7 @@ fn unpack(sh: &Shell, packages: &Path, name: &str) -> Result<PathBuf> {
         "kwik-evaluate",
         "kwik-refute",
         "kwik-race",
+        "kwik-select",
         "kwik-replicate",
         "kwik-cli",
         "kwik-irl",

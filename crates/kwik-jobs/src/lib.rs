@@ -13,4 +13,6 @@ pub use kwik_runtime::{
     Output, Page, Progress, Result, Spelling, Summary,
 };
 #[cfg(feature = "acting")]
+pub use kwik_select as select;
+#[cfg(feature = "acting")]
 pub use kwik_trials as trials;

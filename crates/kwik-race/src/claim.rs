@@ -7,6 +7,9 @@ use kwik_bounds::{LowerSequence, Moments};
 pub(crate) const FEWEST_SAMPLES: usize = 5;
 /// Chernoff's bound has this much slack beyond what the repeated looks use up, as simulation shows.
 const SLACK: f64 = 1.5;
+/// The imagined sample lies further out by up to this factor, from about this many samples on.
+const RARITY_FACTOR: f64 = 2.0;
+const MANY_SAMPLES: f64 = 100.0;
 /// About the log of one over the best stake's share in a bet's mixture.
 const MIXTURE_COST: f64 = 2.0;
 /// No forecast goes beyond this many times the samples so far.
@@ -68,6 +71,12 @@ impl Claim {
     fn margin(&self) -> impl Fn(f64) -> f64 + use<> {
         let moments: Moments = self.samples.iter().copied().collect();
         let reach = farthest(&self.samples, moments.mean()).max(self.reach);
+        // Among many samples, one that carries much of the variance is a rare event, and so few of
+        // those say little of their rate.
+        let (many, squares) =
+            (moments.count() as f64 / MANY_SAMPLES, moments.variance() * moments.count() as f64);
+        let reach =
+            reach * (1.0 + RARITY_FACTOR * (reach * reach / squares).min(1.0) * many.min(1.0));
         let evidence = -(SLACK * self.delta).min(0.5).ln();
         move |factor| {
             let count = factor * moments.count() as f64;

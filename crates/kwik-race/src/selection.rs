@@ -1,13 +1,8 @@
 //! What a race has found, whether or not it is over.
 
-use kwik_bounds::{LowerSequence, Moments};
-
-use crate::claim::{Claim, FEWEST_SAMPLES};
+use crate::claim::Claim;
+use crate::estimate::{Control, Estimate};
 use crate::race::{LEAST_FOR_WINNER, Race, Standing};
-
-/// The level of approximate intervals is 1 less this.
-const APPROXIMATE_DELTA: f64 = 0.05;
-const UNBOUNDED: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 
 /// The answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,23 +47,11 @@ pub struct Candidate {
     /// The first replication that counts for its estimates. A winner's come from those made after
     /// it won, which its luck in the race cannot flatter.
     pub estimated_from: usize,
-    /// The mean of each metric.
+    /// The mean of each metric. Where it follows the leader's from seed to seed, that corrects it for
+    /// the luck of its few seeds.
     pub metrics: Vec<Estimate>,
     /// By how much it is worse than the leader, on the seeds that they shared.
     pub shortfall: Option<Estimate>,
-}
-
-/// A mean.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// `None` if there are no replications to give it.
-    pub value: Option<f64>,
-    /// A 95% interval, which is **not a bound**. `None` if the outputs are too few or all alike.
-    pub approximate: Option<(f64, f64)>,
-    /// If the metric has a range. Those of all candidates and metrics hold together with
-    /// probability `1 - delta`.
-    pub bounds: Option<(f64, f64)>,
 }
 
 impl Selection {
@@ -82,20 +65,6 @@ impl Selection {
                 (estimate.approximate, estimate.bounds) = (None, None);
             }
         }
-    }
-}
-
-impl Estimate {
-    fn new(samples: impl Iterator<Item = f64>, range: Option<(f64, f64)>) -> Self {
-        let moments: Moments = samples.collect();
-        let is_telling = moments.variance() > 0.0 || range.is_some();
-        let interval = moments.interval_from(
-            FEWEST_SAMPLES as u64,
-            APPROXIMATE_DELTA,
-            range.unwrap_or(UNBOUNDED),
-        );
-        let value = (moments.count() > 0).then(|| moments.mean());
-        Self { value, approximate: interval.filter(|_| is_telling), bounds: None }
     }
 }
 
@@ -116,15 +85,25 @@ impl Race {
             Standing::Beaten if !self.is_leader_feasible => Standing::Open,
             standing => standing,
         };
+        let controls: Vec<_> =
+            (0..self.goal.metrics.len()).map(|metric| self.control(metric)).collect();
         let candidate = |it: usize| Candidate {
             replications: self.count(it),
             standing: standing(it),
             dropped_at: self.dropped_at[it].filter(|_| standing(it) != Standing::Open),
-            estimated_from: self.estimated_from(it),
-            metrics: (0..self.goal.metrics.len()).map(|metric| self.estimate(it, metric)).collect(),
-            shortfall: leader
-                .filter(|&leader| leader != it)
-                .map(|leader| Estimate::new(self.differences(leader, it), None)),
+            estimated_from: self.won_after.filter(|_| it == self.leader).unwrap_or(0),
+            metrics: controls
+                .iter()
+                .enumerate()
+                .map(|(metric, control)| self.estimate(it, metric, control))
+                .collect(),
+            shortfall: leader.filter(|&leader| leader != it).map(|leader| {
+                let (leads, control) =
+                    (self.differences(leader, it).collect::<Vec<_>>(), &controls[0]);
+                let controlled = (control.informs(&self.outputs[it][0]) || control.informs(&leads))
+                    .then(|| Estimate::controlled(&leads, control, None));
+                controlled.flatten().unwrap_or_else(|| Estimate::new(&leads, None))
+            }),
         };
         Selection {
             verdict,
@@ -136,36 +115,27 @@ impl Race {
         }
     }
 
-    fn estimated_from(&self, candidate: usize) -> usize {
-        self.won_after.filter(|_| candidate == self.leader).unwrap_or(0)
+    fn control(&self, metric: usize) -> Control<'_> {
+        let (samples, range) =
+            (&self.outputs[self.leader][metric], self.goal.metrics[metric].range);
+        Control { samples, mean: Estimate::after(self.won_after.unwrap_or(0), samples, range) }
     }
 
-    fn estimate(&self, candidate: usize, metric: usize) -> Estimate {
+    fn estimate(&self, candidate: usize, metric: usize, control: &Control<'_>) -> Estimate {
         let (outputs, range) = (&self.outputs[candidate][metric], self.goal.metrics[metric].range);
-        let fresh = &outputs[self.estimated_from(candidate)..];
-        let mut found = Estimate::new(fresh.iter().copied(), range);
-        // The earlier outputs would flatter the mean, but they know more of the tails.
-        let all = Estimate::new(outputs.iter().copied(), range);
-        if let (Some(value), Some(own), Some(mean), Some(ends)) =
-            (found.value, found.approximate, all.value, all.approximate)
-        {
-            let (scale, (least, most)) =
-                ((outputs.len() as f64 / fresh.len() as f64).sqrt(), range.unwrap_or(UNBOUNDED));
-            let [lower, upper] =
-                [ends.0, ends.1].map(|end| (value + scale * (end - mean)).clamp(least, most));
-            found.approximate = Some((own.0.min(lower), own.1.max(upper)));
-        }
-        let delta =
-            self.goal.delta.get() / (2 * self.outputs.len() * self.goal.metrics.len()) as f64;
-        let lower = |floor: f64, sign: f64| {
-            let mut bets = LowerSequence::new(floor);
-            outputs.iter().for_each(|output| bets.observe(sign * output));
-            bets.lower(delta)
+        let found = match candidate == self.leader {
+            true => Some(control.mean),
+            false => control
+                .informs(outputs)
+                .then(|| Estimate::controlled(outputs, control, range))
+                .flatten(),
         };
-        Estimate {
-            bounds: range.map(|(least, most)| (lower(least, 1.0), 0.0 - lower(-most, -1.0))),
-            ..found
-        }
+        let bounds = 2 * self.outputs.len() * self.goal.metrics.len();
+        found.unwrap_or_else(|| Estimate::new(outputs, range)).bounded(
+            outputs,
+            range,
+            self.goal.delta.get() / bounds as f64,
+        )
     }
 
     fn more_needed(&self) -> Option<u64> {

@@ -5,6 +5,7 @@ mod completions;
 mod demo;
 mod learn;
 mod reward;
+mod select;
 
 use clap::builder::StyledStr;
 use kwik_jobs::Context;
@@ -14,6 +15,7 @@ use kwik_jobs::Context;
 pub(crate) enum Command {
     #[command(flatten)]
     Acting(acting::Command),
+    Select(select::Args),
     Learn(learn::Args),
     #[command(subcommand)]
     Reward(reward::Command),
@@ -26,6 +28,7 @@ impl Command {
     pub(crate) fn execute(self, context: &Context) -> anyhow::Result<()> {
         match self {
             Self::Acting(command) => command.execute(context),
+            Self::Select(args) => select::execute(args, context),
             Self::Learn(args) => learn::execute(args, context),
             Self::Reward(command) => command.execute(context),
             Self::Demo(demo) => demo::execute(demo, context),

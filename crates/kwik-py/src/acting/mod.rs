@@ -4,6 +4,7 @@ mod agent;
 pub(crate) mod env;
 mod function_policy;
 mod policy;
+mod select;
 mod table;
 
 use std::error::Error;
@@ -61,6 +62,8 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(evaluate_assignment, module)?)?;
     module.add_function(wrap_pyfunction!(export, module)?)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
+    module.add_function(wrap_pyfunction!(select::select, module)?)?;
+    module.add_function(wrap_pyfunction!(select::select_assignment, module)?)?;
     module.add_function(wrap_pyfunction!(solve, module)?)
 }
 

@@ -19,7 +19,13 @@ pub struct IntervalPlot(Rows);
 impl IntervalPlot {
     /// A chart with a titled axis and no rows.
     pub fn new(x_title: impl Into<String>) -> Self {
-        Self(Rows { x_title: x_title.into(), ..Rows::default() })
+        Self(Rows::new(x_title.into()))
+    }
+
+    /// Moves the line from zero to `level`, or leaves it out.
+    #[must_use]
+    pub fn beside(self, level: Option<f64>) -> Self {
+        Self(Rows { level, ..self.0 })
     }
 
     /// Adds a figure to a row. Those of one `series` share a colour.
@@ -41,7 +47,7 @@ pub struct BarChart(Rows);
 impl BarChart {
     /// A chart with a titled axis and no rows.
     pub fn new(x_title: impl Into<String>) -> Self {
-        Self(Rows { x_title: x_title.into(), ..Rows::default() })
+        Self(Rows::new(x_title.into()))
     }
 
     /// Adds a figure to a row. Those of one `series` share a colour.
@@ -59,6 +65,8 @@ impl Chart for BarChart {
 #[derive(Clone, Debug, Default)]
 struct Rows {
     x_title: String,
+    /// Where a line is drawn across the rows.
+    level: Option<f64>,
     rows: Vec<String>,
     series: Vec<String>,
     entries: Vec<Entry>,
@@ -74,6 +82,10 @@ struct Entry {
 }
 
 impl Rows {
+    fn new(x_title: String) -> Self {
+        Self { x_title, level: Some(0.0), ..Self::default() }
+    }
+
     fn add(&mut self, row: &str, series: &str, values: [f64; 3]) {
         let row = canvas::index_of(&mut self.rows, row);
         if row < MOST_ROWS {
@@ -90,7 +102,7 @@ impl Rows {
         if !values().any(f64::is_finite) {
             return canvas::nothing_to_draw();
         }
-        let x = Axis::covering(values().chain([0.0]), false, 0.04);
+        let x = Axis::covering(values().chain(self.level), false, 0.04);
         let y = Axis::rows(self.rows.iter().map(|label| shorten(label)));
         let row_height = LANE * self.series.len() as u32 + GAP;
         let lane = f64::from(LANE) / f64::from(row_height);
@@ -98,10 +110,12 @@ impl Rows {
         let plot =
             Frame { x: &x, y: &y, x_title: &self.x_title, y_title: None, height }.draw(|plot| {
                 let area = plot.plotting_area();
-                area.draw(&PathElement::new(
-                    [(0.0, -1.0), (0.0, self.rows.len() as f64)],
-                    canvas::guide(),
-                ))?;
+                if let Some(level) = self.level {
+                    area.draw(&PathElement::new(
+                        [(level, -1.0), (level, self.rows.len() as f64)],
+                        canvas::guide(),
+                    ))?;
+                }
                 for &Entry { row, series, values: [estimate, lower, upper] } in &self.entries {
                     let colour = canvas::colour(series);
                     let y =

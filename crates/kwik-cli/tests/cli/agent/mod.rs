@@ -9,6 +9,7 @@ mod logs;
 mod questions;
 mod resume;
 mod run;
+mod select;
 #[cfg(unix)]
 mod signals;
 mod structure;

@@ -25,7 +25,7 @@ const fn case(command: &'static str, outputs: &'static [&'static str]) -> Case {
 
 const LEARNT: &[&str] = &["--output", "--save", "--report"];
 
-pub(super) const CASES: [Case; 29] = [
+pub(super) const CASES: [Case; 30] = [
     case("run table.csv --steps 300", &["--policy", "--log", "--save", "--report"]),
     case("run table.csv --steps 400 --resume run.json", &["--policy", "--report"]),
     case("run table.csv --steps 300 --structure blanks.csv --rolls rolls.csv", &["--report"]),
@@ -48,6 +48,7 @@ pub(super) const CASES: [Case; 29] = [
         "evaluate rule.csv --log log.csv --baseline logged --logged-policy pairs.csv --reward-range -1,3",
         &["--report"],
     ),
+    case("select rule.csv pairs.csv --env table.csv --replications 30", &["--save", "--report"]),
     case("learn linear rows.csv --by group", LEARNT),
     case("learn linear rows.csv --resume learnt.json", &["--output", "--report"]),
     case("learn memorize words.csv", LEARNT),

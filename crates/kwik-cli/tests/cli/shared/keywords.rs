@@ -9,6 +9,7 @@ use clap::{Arg, ArgAction, Args, Command};
 use kwik_jobs::acting::*;
 use kwik_jobs::learners::LearnOptions;
 use kwik_jobs::rewards::*;
+use kwik_jobs::select::SelectOptions;
 use kwik_jobs::{Encoding, Input, MemoryLimit};
 
 const MODULE: &str = "../../python/kwiklearn/_options.py";
@@ -68,6 +69,7 @@ fn python_type(flag: &Arg) -> String {
         Bins => "int | Iterable[int]";
         Bandwidth => r#"Literal["auto", "kde"] | float"#;
         MemoryLimit => "int | str";
+        (String, Bounds) => "Mapping[str, Range]";
         (String, String) => "Mapping[str, str]";
         (String, serde_json::Value) => "Mapping[str, Any]";
     };
@@ -128,6 +130,7 @@ impl Module {
                     ("Agent", "average"),
                     ("Solve", "average"),
                     ("Evaluate", "average"),
+                    ("Select", "average"),
                 ]
                 .contains(&(name, &key));
             if is_shown && is_wanted(&key) && !all.contains(&key) {
@@ -184,6 +187,7 @@ fn module() -> String {
         any,
     );
     it.class("Evaluate", &["Env", "Objective", "Log"], flags::<EvaluateOptions>(), but("baseline"));
+    it.class("Select", &["Env", "Objective"], flags::<SelectOptions>(), but("constraint"));
     it.class("Solve", &["Env", "Objective"], flags::<SolveOptions>(), any);
     it.class("Export", &["Env"], flags::<ExportOptions>(), but("structure parents"));
     let of_learner = but("oracle oracle_timeout output report save");

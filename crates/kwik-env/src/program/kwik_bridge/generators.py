@@ -117,7 +117,9 @@ class Reseeder:
         self.generators = [each.generator for each in found]
         self.states = [*map(state_of, self.generators)]
         is_main = threading.current_thread() is threading.main_thread()
-        self.torch = getattr(sys.modules.get("torch"), "default_generator", None) if is_main else None
+        self.torch = (
+            getattr(sys.modules.get("torch"), "default_generator", None) if is_main else None
+        )
         self.torch_state = self.torch and self.torch.get_state()
 
     def seed(self, seed: int, purpose: str) -> None:
@@ -144,7 +146,7 @@ class Generators:
     """Mixes the seed into each generator's state, so that a seed of the user's own still counts.
 
     In a worker the state of a shared generator depends on what the process played before, so
-    there the seed replaces it. So it does in a replication, which must be the same wherever it runs.
+    there the seed replaces it. So it does in a replication, which may run anywhere.
     """
 
     def __init__(self, env: Any, is_worker: bool) -> None:
