@@ -1,6 +1,7 @@
 """Runs and agents that are told neither the states nor the range of rewards."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,23 @@ def test_the_average_cost_of_a_queue_is_learnt_and_estimated(workers, tmp_path):
     assert "a step in the long run" in str(result)
     assert not any(word in page.read_text() for word in (" inf", "NaN"))
     assert table.read_text().startswith("state,action,value\n")
+
+
+MET = []
+
+
+def wander(state, action, rng):
+    MET.append(int(rng.integers(400)))
+    return MET[-1], 0, False
+
+
+def test_the_states_of_workers_are_numbered_as_if_they_took_turns():
+    """The certificate needs each state's number to be settled before its first try."""
+    env = kwik.Simulator(wander, start=0, actions=1)
+    with ThreadPoolExecutor(1) as one_at_a_time:
+        result = kwik.run(env, agent="interval", steps=1500, workers=3, executor=one_at_a_time)
+    assert len(MET) == 1500
+    assert list(result.policy.states) == list(dict.fromkeys([0, *MET]))
 
 
 def test_without_a_range_a_run_says_how_to_get_bounds_and_resumes(tmp_path):

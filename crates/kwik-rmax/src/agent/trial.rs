@@ -394,3 +394,22 @@ impl SavedTrial {
         Some(FrozenEpisode { state, taken, earned, discount, total, settled, number })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Bounds, Objective};
+
+    #[test]
+    fn completions_that_rest_on_states_met_since_the_freezing_are_not_taken() {
+        let (objective, rewards) =
+            (Objective::endless(0.5).unwrap(), Bounds::new(0.0, 1.0).unwrap());
+        let scale = Scale::implied(objective, rewards, None, None);
+        let mut trial = Trial::new(vec![0], 0.05, &scale);
+        for (completions, expected) in [(vec![0.5], 0.5), (vec![1.0], 1.0), (vec![1.5, 2.0], 1.0)] {
+            trial.prepare(completions, 10);
+            let found = trial.return_if_cut(&FrozenEpisode::beginning_in(0), &scale);
+            assert!((found - expected).abs() < 1e-12, "{found}");
+        }
+    }
+}
