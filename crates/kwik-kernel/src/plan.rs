@@ -88,14 +88,17 @@ impl Planner {
         rng: &mut Generator,
         stop: &(dyn Fn() -> bool + Sync),
     ) {
-        self.actor.rescale(&model.scaling);
-        self.critic.rescale(&model.scaling);
+        // An ending may lie far from where a good policy goes, and must stay in view.
+        let is_settled = !aim.optimistic && model.final_rewards.is_none();
+        let scaling = if is_settled { model.recent_scaling() } else { model.scaling.clone() };
+        self.actor.rescale(&scaling);
+        self.critic.rescale(&scaling);
         let mut groups: Vec<_> = (0..GROUPS).map(|_| Group::new(model, aim, rng)).collect();
         let mut optimisers = (Adam::new(&self.actor), Adam::new(&self.critic));
         for update in (0..updates).take_while(|_| !stop()) {
             let stretches = groups.par_iter_mut().map(|group| group.imagine(self, model, aim));
             let mut samples: Vec<_> = stretches.flatten_iter().collect();
-            if !aim.optimistic && model.final_rewards.is_none() {
+            if is_settled {
                 self.remove_drift(&mut samples);
             }
             samples.shuffle(rng);

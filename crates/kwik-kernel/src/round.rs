@@ -97,6 +97,8 @@ impl Round {
                 episode.end = End::Terminated;
             } else if step.truncated {
                 episode.end = End::Truncated;
+            } else if self.behaviour != Behaviour::Greedy && is_running_away(&episode.rewards) {
+                break;
             }
         }
         Ok(())
@@ -130,6 +132,14 @@ impl Round {
             });
         best_allowed(perturbed, env.action_mask()).unwrap_or(0)
     }
+}
+
+/// Whether each of the last 10 rewards is worse than all of the first 20. A stock or a queue with no
+/// limit always has unknown states beyond it, and following them would swamp the data that matters.
+fn is_running_away(rewards: &[f64]) -> bool {
+    let Some((first, later)) = rewards.split_first_chunk::<20>() else { return false };
+    let floor = first.iter().copied().fold(f64::INFINITY, f64::min);
+    later.last_chunk::<10>().is_some_and(|last| last.iter().all(|&reward| reward < floor))
 }
 
 /// The best of scores with such noise added is a draw from their softmax.

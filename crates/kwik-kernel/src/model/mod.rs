@@ -193,6 +193,19 @@ impl<'a, L: Regressor> Model<'a, L> {
         self.steps[rng.random_range(self.steps.len() * 3 / 4..self.steps.len())].state
     }
 
+    /// The scaling, but finer for an input whose recent values keep to a small part of its range.
+    pub(crate) fn recent_scaling(&self) -> Scaling {
+        let (mut scaling, recent) = (self.scaling.clone(), &self.steps[self.steps.len() * 7 / 8..]);
+        for (axis, scale) in scaling.scale.iter_mut().enumerate() {
+            let (mean, deviation) = moments(recent.iter().map(|step| step.state[axis]));
+            let finer = (3.0 * deviation).recip().min(8.0 * *scale);
+            if finer > *scale {
+                (scaling.centre[axis], *scale) = (mean, finer);
+            }
+        }
+        scaling
+    }
+
     /// Each state's action mask in turn, or `None` if no action was ever barred.
     pub(crate) fn masks(&self, states: &[f64]) -> Option<Vec<bool>> {
         Some(self.barred.as_ref()?.chances(states).map(|chance| chance < 0.5).collect())

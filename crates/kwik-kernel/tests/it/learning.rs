@@ -70,3 +70,19 @@ fn another_learner_can_take_the_kernels_place() {
     let always: f64 = (0..20).map(|step| 5.0 * (1.0 - 0.8_f64.powi(step)) - 1.0).sum();
     assert!((account.total(&agent.best(), 20) - always).abs() < 1e-9);
 }
+
+#[test]
+fn exploring_does_not_follow_a_stock_that_has_no_limit() {
+    // Random orders pile up 2 a step, which would reach 200 in a round of 100 steps.
+    let mut store = Toy::new(&[0.0], 7, None, |state, order, _| {
+        state[0] = (state[0] + order as f64 - 1.0).max(0.0);
+        (-(state[0] - 2.0).abs(), false)
+    });
+    let mut agent = Agent::new(store.task.clone(), 0).unwrap();
+    agent.extend_budget(1600);
+    let mut episodes = Vec::new();
+    agent.next_round(&|| false).unwrap().play(&mut store, &mut episodes, &|| false).unwrap();
+    let stocks = episodes.iter().flat_map(|episode| &episode.observations);
+    let most = stocks.copied().fold(0.0, f64::max);
+    assert!((20.0..130.0).contains(&most), "{most}");
+}
