@@ -28,9 +28,7 @@ def rare_failure() -> None:
             bounds = np.nan if found.lower is None else found.upper - found.lower
             ratios.append(np.array([bounds, np.ptp(found.approximate)]) / (exact.high - exact.low))
         (bounds, likely), worst = np.median(ratios, axis=0), np.nanmax(ratios)
-        print(
-            f"{episodes:,} episodes: bounds {bounds:.2f}, likely {likely:.2f}, worst {worst:.2f}"
-        )
+        print(f"{episodes:,} episodes: bounds {bounds:.2f}, likely {likely:.2f}, worst {worst:.2f}")
 
 
 def agree(what: str, model: Any, ours: Any, theirs: Any, **options: Any) -> None:

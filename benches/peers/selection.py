@@ -68,6 +68,11 @@ def pyprs(seed: int) -> tuple[int, int]:
 
 
 def lost_sales() -> None:
+    for steps in (500, 2000):
+        base_stock_rules(steps)
+
+
+def base_stock_rules(steps: int) -> None:
     """Zipkin's problem at a lead time of 4, with Poisson demand of 5 and a penalty of 4."""
 
     def step(state: Any, order: int, rng: np.random.Generator) -> tuple[Any, float, bool]:
@@ -80,18 +85,19 @@ def lost_sales() -> None:
     rules = [(level, cap) for level in range(18, 33) for cap in range(4, 8)]
     shop, epsilon = kwiklearn.Simulator(step, start=(0, 0, 0, 0), actions=8), 0.01
     candidates = {it: rule(*it) for it in rules}
-    found = kwiklearn.select(candidates, shop, average=True, minimize=True, epsilon=epsilon)
+    options: Any = {"average": True, "minimize": True, "episode_limit": steps}
+    found = kwiklearn.select(candidates, shop, epsilon=epsilon, **options)
     cost = found.candidates[rules.index(found.best)].value
-    print(f"kwik: {found.best} costs {cost:.3f}, from {found.replications:,} runs of 2,000 steps")
+    print(f"kwik: {found.best} costs {cost:.3f}, from {found.replications:,} runs of {steps} steps")
 
-    # An equal split is told how many runs to make: the fewest with which, more often than not, one
-    # look by Student's paired test shows the leader to be within epsilon of every other rule.
+    # An equal split is told how many runs to make: the fewest with which one look by Student's
+    # paired test shows the leader to be within epsilon of every other rule, in a share of tries.
     rng, (levels, caps) = np.random.default_rng(0), np.array(rules).T[:, :, None]
     state, costs = np.zeros((4, len(rules), 600), np.int16), np.zeros((len(rules), 600))
-    for period in range(2000):
+    for period in range(steps):
         order, left = np.clip(levels - state.sum(axis=0), 0, caps), state[0] - rng.poisson(5, 600)
         state[0], state[1], state[2], state[3] = np.maximum(left, 0) + state[1], *state[2:], order
-        costs += (period >= 500) * np.maximum(left, -4 * left) / 1500
+        costs += (period >= steps / 4) * np.maximum(left, -4 * left) / (0.75 * steps)
 
     def suffices(runs: int) -> bool:
         sample = costs[:, rng.integers(600, size=runs)]
@@ -100,11 +106,12 @@ def lost_sales() -> None:
         quantile = stats.t.isf(DELTA / (len(rules) - 1), runs - 1)
         return bool((leads.mean(axis=1) - quantile * errors > -epsilon).all())
 
-    each = next(n for n in range(5, 5000) if np.mean([suffices(n) for _ in range(40)]) > 0.5)
+    for tries in (0.5, 1 - DELTA):
+        each = next(n for n in range(5, 5000) if np.mean([*map(suffices, [n] * 100)]) >= tries)
+        share = found.replications / (each * len(rules))
+        print(f"  equal, to succeed in {tries:.0%}: {each} runs each; kwik's share {share:.2f}")
     excess = costs[rules.index(found.best)].mean() - costs.mean(axis=1).min()
-    share = found.replications / (each * len(rules))
-    print(f"an equal split: {each * len(rules):,} runs; kwik's share {share:.2f} (target 0.33)")
-    print(f"kwik's choice costs {excess:.4f} more than the best rule")
+    print(f"  kwik's choice costs {excess:.4f} more than the best rule (target: a share of 0.33)")
 
 
 def families() -> None:

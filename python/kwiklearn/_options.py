@@ -177,7 +177,8 @@ class EvaluateOptions(EnvOptions, ObjectiveOptions, LogOptions, total=False):
         "Play until the bounds on the policy, and on any gain, are this close; with no bounds, "
         "the approximate intervals"]
     steps: Annotated[int | None,
-        "The most steps to play [default: 100000; with `epsilon` or `episodes`, no limit]"]
+        "The most steps to play; `episodes` lifts the default [default: 100000; with `epsilon`, "
+        "until certified]"]
     episodes: Annotated[int | None,
         "Play each policy for this many episodes or, with `average`, long runs"]
     workers: Annotated[int | None,
@@ -193,8 +194,8 @@ class EvaluateOptions(EnvOptions, ObjectiveOptions, LogOptions, total=False):
 
 class SelectOptions(EnvOptions, ObjectiveOptions, total=False):
     epsilon: Annotated[float | None,
-        "A difference that does not matter: stop once a candidate is this close to the best "
-        "[default: 0]"]
+        "A difference that does not matter: stop once a candidate is this close to the best. "
+        "Without it, a tie is never decided"]
     delta: Annotated[float | None, "The chance of a wrong choice [default: 0.05]"]
     metric: Annotated[str | None,
         "The output to make best, of several. In an environment, a key of its info [default: the "
@@ -211,8 +212,8 @@ class SelectOptions(EnvOptions, ObjectiveOptions, total=False):
     timeout: Annotated[float | None,
         "How many seconds a replication of `simulate` may take; 0 waits for ever [default: 600]"]
     episode_limit: Annotated[int | None,
-        "Count only this many steps of an episode. With `average`, the steps in a replication "
-        "[default: 2000, and more if the mean does not settle]"]
+        "Count only this many steps of an episode. With `average`, the steps in a replication, "
+        "which are otherwise 2000, or more if the mean does not settle"]
     resume: Annotated[Path | None,
         "Go on from a saved selection. Its replications count for the candidates that they were "
         "made for"]

@@ -134,7 +134,7 @@ impl Ledger {
     /// Notes what a second try of one replication showed.
     pub(crate) fn note_repeat(&mut self, is_same: bool) {
         self.saved.heeds_seed = Some(is_same);
-        self.saved.discarded += 1;
+        self.saved.discarded = self.saved.discarded.saturating_add(1);
     }
 
     pub(crate) fn discarded(&self) -> u64 {
@@ -144,7 +144,8 @@ impl Ledger {
     /// Gives up all replications, for ones that measure something else.
     pub(crate) fn restart(&mut self, measure: Measure) {
         for candidate in &mut self.saved.candidates {
-            self.saved.discarded += std::mem::take(&mut candidate.outputs).len() as u64;
+            let made = std::mem::take(&mut candidate.outputs).len() as u64;
+            self.saved.discarded = self.saved.discarded.saturating_add(made);
         }
         self.saved.measure = Some(measure);
     }

@@ -75,7 +75,8 @@ pub struct Design {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SelectOptions {
-    /// A difference that does not matter: stop once a candidate is this close to the best [default: 0]
+    /// A difference that does not matter: stop once a candidate is this close to the best.
+    /// Without it, a tie is never decided
     #[cfg_attr(feature = "clap", arg(long, value_parser = flags::non_negative, allow_hyphen_values = true))]
     pub epsilon: Option<f64>,
     /// The chance of a wrong choice [default: 0.05]
@@ -107,8 +108,8 @@ pub struct SelectOptions {
     /// How many seconds a replication of `simulate` may take; 0 waits for ever [default: 600]
     #[cfg_attr(feature = "clap", arg(long, value_name = "SECONDS", value_parser = flags::seconds))]
     pub timeout: Option<f64>,
-    /// Count only this many steps of an episode. With `average`, the steps in a replication [default:
-    /// 2000, and more if the mean does not settle]
+    /// Count only this many steps of an episode. With `average`, the steps in a replication, which
+    /// are otherwise 2000, or more if the mean does not settle
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", value_parser = flags::count::<NonZeroU64>))]
     pub episode_limit: Option<NonZeroU64>,
     /// Go on from a saved selection. Its replications count for the candidates that they were made for

@@ -151,7 +151,9 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
                     (Some(longer), new_race(&self.field, &self.goal)?);
                 continue;
             }
-            let left = most.saturating_sub(self.race.replications() + self.ledger.discarded());
+            let left = most
+                .saturating_sub(self.race.replications())
+                .saturating_sub(self.ledger.discarded());
             match () {
                 () if wanted.is_empty() => return Ok(Stopped::Decided),
                 () if self.context.should_stop() => return Ok(Stopped::Interrupted),

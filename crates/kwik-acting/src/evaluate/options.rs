@@ -125,7 +125,8 @@ pub struct EvaluateOptions {
     #[cfg_attr(feature = "clap", arg(long, value_parser = flags::checked::<Epsilon>))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     pub epsilon: Option<Epsilon>,
-    /// The most steps to play [default: 100000; with `epsilon` or `episodes`, no limit]
+    /// The most steps to play; `episodes` lifts the default [default: 100000; with `epsilon`, until
+    /// certified]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N", value_parser = flags::count::<u64>))]
     pub steps: Option<u64>,
     /// Play each policy for this many episodes or, with `average`, long runs

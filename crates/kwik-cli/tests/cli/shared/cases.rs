@@ -25,7 +25,7 @@ const fn case(command: &'static str, outputs: &'static [&'static str]) -> Case {
 
 const LEARNT: &[&str] = &["--output", "--save", "--report"];
 
-pub(super) const CASES: [Case; 30] = [
+pub(super) const CASES: [Case; 31] = [
     case("run table.csv --steps 300", &["--policy", "--log", "--save", "--report"]),
     case("run table.csv --steps 400 --resume run.json", &["--policy", "--report"]),
     case("run table.csv --steps 300 --structure blanks.csv --rolls rolls.csv", &["--report"]),
@@ -49,6 +49,7 @@ pub(super) const CASES: [Case; 30] = [
         &["--report"],
     ),
     case("select rule.csv pairs.csv --env table.csv --replications 30", &["--save", "--report"]),
+    case("select rule.csv --env table.csv --replications 4 --resume picks.json", &["--report"]),
     case("learn linear rows.csv --by group", LEARNT),
     case("learn linear rows.csv --resume learnt.json", &["--output", "--report"]),
     case("learn memorize words.csv", LEARNT),
@@ -128,6 +129,7 @@ static INPUTS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
     files.iter().for_each(|(name, text)| scratch.write(name, text));
     for (command, name) in [
         ("run table.csv --steps 200", "run.json"),
+        ("select rule.csv --env table.csv --replications 3", "picks.json"),
         ("learn linear rows.csv --by group", "learnt.json"),
         ("reward fit choices.csv --constants", "fit.json"),
         ("reward posterior choices.csv --hypotheses rewards.csv", "belief.json"),
