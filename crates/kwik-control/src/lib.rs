@@ -11,7 +11,7 @@ mod summary;
 mod together;
 mod workers;
 
-use kwik_acting::{AgentKind, Executor, RunOptions, RunResult, Start};
+use kwik_acting::{AgentKind, Executor, RunOptions, RunOutputs, RunResult, Start};
 use kwik_env::Env;
 use kwik_runtime::{Context, JobResult, Page, Result, Saved, Summary};
 use serde::Serialize;
@@ -47,14 +47,14 @@ pub fn run(
     executor: Option<&dyn Executor>,
     context: &Context,
 ) -> Result<Outcome> {
-    options.check()?;
-    let table = |start| {
-        let result = kwik_acting::run_from(env, start, options, executor, context)?;
+    let outputs = RunOutputs::claim(options, context)?;
+    let table = |start, outputs| {
+        let result = kwik_acting::run_from(env, start, outputs, options, executor, context)?;
         Ok(Outcome::Table(result.into()))
     };
     let setup = match options.resume.as_deref().map(|it| Saved::open(it, context)).transpose()? {
         Some(saved) if saved.kind() == setup::KIND => Setup::resume(env, &saved, options, context)?,
-        Some(saved) => return table(Start::Saved(saved)),
+        Some(saved) => return table(Start::Saved(saved), outputs),
         None if options.agent == Some(AgentKind::Kernel) || choice::is_open(options) => {
             let source = kwik_acting::load_source(env, options, context)?;
             match choice::choose(&source, options, context)? {
@@ -63,12 +63,14 @@ pub fn run(
                     Setup::new(setup::load(env, options, context)?, found, options)?
                 }
                 Choice::Kernel(found) => Setup::new(source, found, options)?,
-                Choice::Table { steps } => return table(Start::Loaded(source.into(), steps)),
+                Choice::Table { steps } => {
+                    return table(Start::Loaded(source.into(), steps), outputs);
+                }
             }
         }
-        None => return table(Start::Afresh),
+        None => return table(Start::Afresh, outputs),
     };
-    Ok(Outcome::Kernel(run::perform(setup, options, executor, context)?.into()))
+    Ok(Outcome::Kernel(run::perform(setup, outputs, options, executor, context)?.into()))
 }
 
 impl JobResult for Outcome {

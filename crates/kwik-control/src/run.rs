@@ -3,12 +3,11 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use kwik_acting::{Executor, RunOptions, refuted, worker_seed};
+use kwik_acting::{Executor, RunOptions, RunOutputs, refuted, worker_seed};
 use kwik_kernel::{Agent, Episode};
 use kwik_report::numbers;
 use kwik_runtime::{Context, Error, Located, Output, Progress, Result, invalid};
 use kwik_task::FunctionPolicy;
-use kwik_task::option_names::{POLICY, REPORT, SAVE};
 use rayon::ThreadPool;
 
 use crate::judging::Judged;
@@ -27,13 +26,11 @@ const COPIES_OF_A_STEP: f64 = 8.0;
 
 pub(crate) fn perform(
     mut setup: Setup,
+    RunOutputs { policy, save, report, .. }: RunOutputs,
     options: &RunOptions,
     executor: Option<&dyn Executor>,
     context: &Context,
 ) -> Result<KernelResult> {
-    let policy = Output::claim_if(POLICY, options.certificate.policy.as_deref(), context)?;
-    let save = Output::claim_if(SAVE, options.save.as_deref(), context)?;
-    let report = Output::claim_if(REPORT, options.certificate.report.as_deref(), context)?;
     policy.iter().try_for_each(|it| it.check_state(Some(FunctionPolicy::KIND)))?;
     save.iter().try_for_each(|it| it.check_state(Some(KIND)))?;
     let (settings, earlier_steps) = (setup.settings.clone(), setup.record.steps);

@@ -210,11 +210,13 @@ pub struct SpotChecks {
 }
 
 impl SpotChecker {
-    /// Without a seed it draws one, or else every short run would skip the same rows.
-    pub(super) fn new(every: u64, seed: Option<u64>) -> Self {
+    /// Without a seed it draws one, or else every short run would skip the same rows. The count of
+    /// `saved_labels` is mixed in, or a resumed run would check the very rows that it has learnt.
+    pub(super) fn new(every: u64, seed: Option<u64>, saved_labels: usize) -> Self {
         // Short enough for any reader of JSON to give back.
         let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
-        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let random =
+            Xoshiro256PlusPlus::seed_from_u64(seed ^ (saved_labels as u64).rotate_left(32));
         Self { every, seed, random, calls: 0, failed: 0, open: 0 }
     }
 
@@ -297,7 +299,7 @@ mod tests {
         assert_eq!(most_uncaught(1, 7, 0.05), 0);
         // Every answer is wrong, and the run is stopped at the worst moment.
         let is_ever_passed = |&seed: &u64| {
-            let (mut checker, mut caught) = (SpotChecker::new(10, Some(seed)), 0);
+            let (mut checker, mut caught) = (SpotChecker::new(10, Some(seed), 0), 0);
             (1..=600).any(|wrong| {
                 caught += u64::from(checker.is_due());
                 wrong - caught > most_uncaught(10, caught, 0.05)
@@ -308,10 +310,21 @@ mod tests {
     }
 
     #[test]
+    fn a_resumed_run_checks_other_rows_under_the_same_seed() {
+        let due = |saved_labels| {
+            let mut checker = SpotChecker::new(10, Some(3), saved_labels);
+            (0..5000).map(|_| checker.is_due()).collect::<Vec<_>>()
+        };
+        // Independent draws share a hundredth of the rows, and repeated ones a tenth.
+        let shared = due(0).into_iter().zip(due(40)).filter(|&(first, second)| first && second);
+        assert!((25..80).contains(&shared.count()));
+    }
+
+    #[test]
     fn one_more_wrong_answer_than_the_bound_slips_by_in_just_under_delta_of_runs() {
         assert_eq!([1, 2, 10, 100].map(|every| most_unnoticed(every, 0.05)), [0, 4, 28, 298]);
         let slips_by = |&seed: &u64| {
-            let mut checker = SpotChecker::new(10, Some(seed));
+            let mut checker = SpotChecker::new(10, Some(seed), 0);
             (0..=28).all(|_| !checker.is_due())
         };
         // 0.9^29 is 0.0471.

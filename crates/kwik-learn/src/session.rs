@@ -93,7 +93,7 @@ impl Session {
             spot_checker: options
                 .spot_check
                 .or(usual)
-                .map(|every| SpotChecker::new(every, options.seed)),
+                .map(|every| SpotChecker::new(every, options.seed, learner.observations().len())),
             checker: (!options.no_check).then(Checker::default),
             repeat_watch: RepeatWatch::new(&settings, learner.observations())?,
             counts: RunCounts::default(),

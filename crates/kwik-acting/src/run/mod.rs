@@ -37,6 +37,35 @@ pub use self::saved::save_steps;
 pub use self::seed::worker_seed;
 pub use self::setup::same;
 
+/// The files that a run will write, whichever agent it takes.
+#[non_exhaustive]
+pub struct RunOutputs {
+    /// The policy that it returns.
+    pub policy: Option<Output>,
+    /// Its transitions.
+    pub log: Option<Output>,
+    /// All that resuming needs.
+    pub save: Option<Output>,
+    /// The page.
+    pub report: Option<Output>,
+}
+
+impl RunOutputs {
+    /// Checks the options, and claims their paths before anything is read or played.
+    ///
+    /// # Errors
+    /// If the options do not fit, or a path cannot be written.
+    pub fn claim(options: &RunOptions, context: &Context) -> Result<Self> {
+        options.check()?;
+        Ok(Self {
+            policy: Output::claim_if(POLICY, options.certificate.policy.as_deref(), context)?,
+            log: Output::claim_if(LOG, options.log.as_deref(), context)?,
+            save: Output::claim_if(SAVE, options.save.as_deref(), context)?,
+            report: Output::claim_if(REPORT, options.certificate.report.as_deref(), context)?,
+        })
+    }
+}
+
 /// What a caller who chooses among agents has read already.
 #[non_exhaustive]
 pub enum Start {
@@ -56,7 +85,7 @@ pub enum Start {
 /// If the options do not fit, the environment fails or contradicts what was declared, or a file
 /// cannot be written.
 pub fn run(env: &Env, options: &RunOptions, context: &Context) -> Result<RunResult> {
-    run_from(env, Start::Afresh, options, None, context)
+    run_from(env, Start::Afresh, RunOutputs::claim(options, context)?, options, None, context)
 }
 
 /// As [`run()`], with the rounds of [`RunOptions::workers`] played wherever `executor` sends them.
@@ -70,7 +99,14 @@ pub fn run_with(
     executor: &dyn Executor,
     context: &Context,
 ) -> Result<RunResult> {
-    run_from(env, Start::Afresh, options, Some(executor), context)
+    run_from(
+        env,
+        Start::Afresh,
+        RunOutputs::claim(options, context)?,
+        options,
+        Some(executor),
+        context,
+    )
 }
 
 /// The agent that a run would begin with, and its labels.
@@ -102,15 +138,11 @@ pub fn load_source(env: &Env, options: &RunOptions, context: &Context) -> Result
 pub fn run_from(
     env: &Env,
     start: Start,
+    RunOutputs { policy, log, save, report }: RunOutputs,
     options: &RunOptions,
     executor: Option<&dyn Executor>,
     context: &Context,
 ) -> Result<RunResult> {
-    options.check()?;
-    let policy = Output::claim_if(POLICY, options.certificate.policy.as_deref(), context)?;
-    let log = Output::claim_if(LOG, options.log.as_deref(), context)?;
-    let save = Output::claim_if(SAVE, options.save.as_deref(), context)?;
-    let report = Output::claim_if(REPORT, options.certificate.report.as_deref(), context)?;
     let (saved, loaded) = match start {
         Start::Afresh => {
             (options.resume.as_deref().map(|path| Saved::open(path, context)).transpose()?, None)
