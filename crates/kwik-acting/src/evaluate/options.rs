@@ -12,9 +12,8 @@ use kwik_rmax::{Bounds, Delta, Epsilon};
 use kwik_runtime::flags;
 use kwik_runtime::{Input, Result, usage};
 #[cfg(feature = "clap")]
-use kwik_task::FunctionPolicy;
 use kwik_task::parse_bounds;
-use kwik_task::{ObjectiveOptions, option_names as names};
+use kwik_task::{FunctionPolicy, ObjectiveOptions, option_names as names};
 use serde::Deserialize;
 
 use crate::certificate::usual_delta;
