@@ -66,6 +66,94 @@ def test_a_range_proves_the_choice_and_an_output_outside_it_ends_the_proof():
     assert result.refuted[0].assumption == "range"
 
 
+def unproved(assumption, *arguments, **options):
+    with pytest.warns(kwik.KwikWarning):
+        result = kwik.select(*arguments, **options)
+    assert not result.proved and [it.assumption for it in result.refuted] == [assumption]
+    assert {(it.lower, it.upper) for it in result.candidates} == {(None, None)}
+    return result
+
+
+COINS = {"simulate": coin, "return_range": (0, 1)}
+
+
+def test_a_proof_is_said_of_the_choice_and_not_of_the_estimate():
+    text = words(kwik.select([0.2, 0.8], **COINS))
+    assert text.index("That is proved") < text.index("Its mean") < text.index("adds to it")
+
+
+def test_nothing_is_proved_of_draws_that_may_not_follow_the_seed():
+    fresh = np.random.default_rng
+    unproved("seeded", [0], simulate=lambda *_: fresh().random(), return_range=(0, 1))
+    unproved(
+        "seeded",
+        [0.2, 0.8],
+        simulate=lambda x, seed: {"y": x * coin(0.99, 42), "z": coin(0.5, seed)},
+        metric="y",
+        constraints={"z": (None, 0.9)},
+        metric_range={"y": (0, 1), "z": (0, 1)},
+    )
+
+
+FIXED_SEED = """
+import json, random, sys
+for line in sys.stdin:
+    step = {"next_state": 0, "reward": random.Random(42).random(), "terminated": True}
+    hello = {"protocol": 1, "states": 1, "actions": 1, "reward_range": [0, 1]}
+    replies = {"hello": hello, "reset": {"state": 0}, "step": step}
+    print(json.dumps(replies[json.loads(line)["op"]]), flush=True)
+"""
+
+
+def test_nothing_is_proved_of_a_program_that_never_varies(tmp_path):
+    (tmp_path / "fixed.py").write_text(FIXED_SEED)
+    unproved("seeded", [[0]], f'exec:"{sys.executable}" "{tmp_path / "fixed.py"}"', horizon=1)
+
+
+def test_resuming_remembers_an_output_outside_the_range(tmp_path):
+    saved = tmp_path / "saved.json"
+    kwik.select([0.5, 0.51], replications=600, save=saved, **COINS)
+    state = json.loads(saved.read_text())
+    state["candidates"][0]["outputs"]["250"] = [7.0]
+    saved.write_text(json.dumps(state))
+    unproved("range", [0.5, 0.51], epsilon=0.9, resume=saved, **COINS)
+
+
+def test_resuming_proves_only_what_was_first_asked(tmp_path):
+    saved = tmp_path / "saved.json"
+    kwik.select([0.2, 0.8], save=saved, **COINS)
+    assert kwik.select([0.2, 0.8], epsilon=0.1, resume=saved, **COINS).proved
+    unproved("planned", [0.2, 0.8], constraints={"value": (0.5, None)}, resume=saved, **COINS)
+    for _ in range(2):
+        unproved("planned", [0.8], resume=saved, save=saved, **COINS)
+    with pytest.raises(kwik.InputError, match="has changed"):
+        kwik.select([0.5, 0.8], simulate=lambda *it: coin(*it) + 1, resume=saved)
+
+
+class Wait(gymnasium.Env):
+    """Action 0 ends it, for 0.5. Action 1 waits, until any cut that it does not declare."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(2)
+
+    def __init__(self, is_cut):
+        self.is_cut = is_cut
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 0, 0.5 * (action == 0), action == 0, self.is_cut and action == 1, {}
+
+
+def test_nothing_is_proved_of_steps_that_were_not_played():
+    options = {"return_range": (0, 1), "replications": 3}
+    unproved("finished", [[0], [1]], Wait(True), gamma=0.9, **options)
+    assert unproved("finished", [[0], [1]], Wait(False), **options).horizon == 10_000
+    asked = kwik.select([[0], [1]], Wait(False), episode_limit=10_000, **options)
+    assert asked.proved and asked.horizon == 10_000
+
+
 def test_out_of_budget_it_names_the_plausible_and_what_is_missing():
     calls = []
     result = kwik.select(

@@ -140,3 +140,72 @@ impl Race {
 fn is_constant(samples: &[f64]) -> bool {
     samples.windows(2).all(|pair| pair[0] == pair[1])
 }
+
+#[cfg(test)]
+mod tests {
+    use kwik_core::Delta;
+
+    use super::*;
+    use crate::estimate::Estimate;
+    use crate::goal::{Goal, Metric};
+
+    const DELTA: f64 = 0.05;
+
+    /// Three candidates, the last of which looks best.
+    fn race(metrics: Vec<Metric>) -> Race {
+        let count = metrics.len();
+        let goal =
+            Goal { metrics, ..Goal::new(Metric::default(), 0.0, Delta::new(DELTA).unwrap()) };
+        let mut race = Race::new(3, goal).unwrap();
+        for turn in 0..120 {
+            race.add(turn % 3, &vec![0.4 + 0.1 * (turn % 3) as f64; count]).unwrap();
+        }
+        race.look();
+        race
+    }
+
+    fn constrained() -> Race {
+        let unit = Metric::within(0.0, 1.0);
+        race(vec![unit, Metric { at_least: Some(0.1), at_most: Some(0.9), ..unit }])
+    }
+
+    #[test]
+    fn the_shares_of_delta_add_up() {
+        assert!((constrained().shares.iter().sum::<f64>() - DELTA).abs() < 1e-12);
+        for metric in [Metric::within(0.0, 1.0), Metric::default()] {
+            let shares = race(vec![metric]).shares;
+            let least = shares.iter().copied().fold(1.0, f64::min);
+            assert!((shares.iter().sum::<f64>() - least - DELTA).abs() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn each_test_has_its_share_of_delta() {
+        let race = constrained();
+        for (it, &share) in race.shares.iter().enumerate() {
+            assert_eq!(Vec::from_iter(race.compliance(it).map(|it| it.delta)), [share; 2]);
+            assert_eq!(Vec::from_iter(race.breaches(it).map(|it| it.1.delta)), [share / 2.0; 2]);
+        }
+        assert_eq!(race.lead_over(0, &[]).unwrap().delta, race.shares[2]);
+    }
+
+    #[test]
+    fn no_bet_is_made_on_what_decides_the_shares_of_delta() {
+        let claim = |count| Claim {
+            samples: vec![1.0; count],
+            level: 1e-9,
+            floor: Some(0.0),
+            reach: 0.0,
+            delta: DELTA,
+        };
+        assert!(!claim(5).is_shown() && claim(6).is_shown());
+    }
+
+    #[test]
+    fn the_twelve_bounds_have_equal_shares_of_delta() {
+        let mut race = constrained();
+        let wanted =
+            Estimate::default().bounded(race.outputs(1, 0), Some((0.0, 1.0)), DELTA / 12.0);
+        assert_eq!(race.selection().candidates[1].metrics[0].bounds, wanted.bounds);
+    }
+}

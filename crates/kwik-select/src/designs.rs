@@ -78,6 +78,7 @@ impl<'a> Designs<'a> {
             metrics,
             measure: None,
             environment: None,
+            is_seeded_by_kwik: false,
             ignores_seed: Some(&self.ignores_seed),
         }
     }

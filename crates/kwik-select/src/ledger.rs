@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use kwik_env::Identity;
+use kwik_race::Goal;
 use kwik_report::safe;
 use kwik_runtime::{Context, Output, Result, ensure, invalid};
 use kwik_task::objective::quantity;
 use kwik_task::option_names::SEED;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::options::SelectOptions;
 use crate::racing::{Field, Measure, Record};
@@ -28,6 +29,11 @@ struct Saved {
     measure: Option<Measure>,
     /// Whether a replication gave the same outputs twice, once that has been tried.
     heeds_seed: Option<bool>,
+    /// The candidates and the goal but for epsilon, as JSON text.
+    question: Option<String>,
+    /// Whether those ever changed once there were outputs to see.
+    #[serde(default)]
+    is_revised: bool,
     /// The replications that were made and count for nothing.
     discarded: u64,
     metrics: Vec<String>,
@@ -113,6 +119,26 @@ impl Ledger {
             self.places.push(place);
         }
         Ok(())
+    }
+
+    /// Notes what is asked. Another epsilon is no other question, as a bet is monotone in its level.
+    pub(crate) fn ask(&mut self, field: &Field<'_>, goal: &Goal) {
+        let names = Vec::from_iter(field.designs.iter().map(|it| &it.name));
+        let limits =
+            Vec::from_iter(goal.metrics.iter().map(|it| (it.range, it.at_least, it.at_most)));
+        let question = json!([names, field.metrics, limits, goal.minimize, goal.delta.get()]);
+        let question = Some(question.to_string());
+        self.saved.is_revised |= self.is_resumed && self.saved.question != question;
+        self.saved.question = question;
+    }
+
+    pub(crate) fn is_revised(&self) -> bool {
+        self.saved.is_revised
+    }
+
+    /// Which replications a candidate has, in order.
+    pub(crate) fn indices(&self, candidate: usize) -> impl Iterator<Item = u64> {
+        self.saved.candidates[self.places[candidate]].outputs.keys().copied()
     }
 
     pub(crate) fn seed(&self) -> u64 {

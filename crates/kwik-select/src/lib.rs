@@ -4,6 +4,7 @@ mod designs;
 mod ledger;
 mod options;
 mod policies;
+mod premises;
 mod racing;
 mod result;
 mod show;
@@ -45,7 +46,7 @@ pub fn select(
             let (arena, keys) =
                 (policies::arena(env, policies, options, context)?, options.info_keys());
             arena.share_among(options.workers.filter(|_| executor.is_none()))?;
-            let field = Field::of_policies(&arena, policies, &ledger, options)?;
+            let field = Field::of_policies(env, &arena, policies, &ledger, options)?;
             let pool =
                 Pool::new(|| Episodes::new(&arena, &keys), options.workers, executor, context)?;
             let result = racing::race(field, pool, ledger, options, context)?;

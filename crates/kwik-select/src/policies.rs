@@ -17,6 +17,8 @@ use crate::racing::{Field, Measure, Record, place_of};
 /// a metric's name, by how much its mean rose from the first half of a long run to the second.
 pub(crate) const OUTLASTED: &str = "kwik:outlasted";
 pub(crate) const DRIFT: &str = "kwik:drift:";
+/// Likewise, 1 if the environment cut an episode short of the steps that count.
+pub(crate) const TRUNCATED: &str = "kwik:truncated";
 
 /// A discounted episode stops when its rewards have this weight.
 const LAST_WEIGHT: f64 = 1e-4;
@@ -45,6 +47,7 @@ pub(crate) fn arena<'a>(
 
 impl Field<'_> {
     pub(crate) fn of_policies(
+        env: &Env,
         arena: &Arena<'_>,
         policies: &[(String, Player)],
         ledger: &Ledger,
@@ -56,9 +59,12 @@ impl Field<'_> {
         {
             measure = measure.lasting(saved.steps)?;
         }
-        let range =
-            (!options.objective.average).then(|| arena.return_range(measure.objective)).transpose();
-        let range = range.map_err(|error| invalid!("{error}"))?.map(|range| {
+        let range_of =
+            |it: Measure| arena.return_range(it.objective).map_err(|error| invalid!("{error}"));
+        let range = (!options.objective.average).then(|| range_of(measure)).transpose()?;
+        // A total with no range gets none from the cut alone, which would be too wide to use.
+        let range = range.filter(|it| (it.most() - it.least()).is_finite());
+        let range = range.map(|_| range_of(measure.named()?)).transpose()?.map(|range| {
             let rounding = ROUNDING * range.least().abs().max(range.most().abs());
             (range.least() - rounding, range.most() + rounding)
         });
@@ -73,6 +79,7 @@ impl Field<'_> {
             known_range: range.filter(|it| (it.1 - it.0).is_finite()).map(|it| (REWARD.into(), it)),
             measure: Some(measure),
             environment: Some(arena.source().identity()),
+            is_seeded_by_kwik: !matches!(env, Env::Named(name) if name.to_string_lossy().starts_with("exec:")),
             ignores_seed: None,
         })
     }
@@ -115,17 +122,24 @@ impl Measure {
         self.objective.criterion() == Criterion::Average
     }
 
-    /// The same with so many steps, which the objective then names unless it counts them all.
+    /// The same with so many steps. A total stays one at the usual cut, until it is [`named`](Self::named).
     pub(crate) fn lasting(self, steps: u64) -> Result<Self> {
-        if self.is_average()
-            || self.objective.criterion() == Criterion::Total && steps == self.steps
-        {
-            return Ok(Self { steps, ..self });
+        if self.objective.criterion() == Criterion::Total && steps == self.steps {
+            return Ok(self);
         }
+        Self { steps, ..self }.named()
+    }
+
+    /// With the horizon in its objective, since nothing is known of later steps.
+    pub(crate) fn named(self) -> Result<Self> {
+        if self.is_average() {
+            return Ok(self);
+        }
+        let steps = self.steps;
         let gamma = if steps == 1 { 1.0 } else { self.objective.gamma() };
         let objective =
             Objective::horizon(steps as usize, gamma)?.with_minimize(self.objective.minimizes());
-        Ok(Self { objective, steps, ..self })
+        Ok(Self { objective, ..self })
     }
 }
 
@@ -170,6 +184,7 @@ impl<'a> Episodes<'a> {
     fn episode(&mut self, measure: Measure) -> Result<Option<Record>> {
         let (mut totals, should_stop) = (self.totals(), self.stage.should_stop());
         let (mut state, mut weight, mut has_stopped) = (self.stage.reset()?, 1.0, false);
+        let mut is_cut = false;
         for age in 0..measure.steps as usize {
             if should_stop() {
                 return Ok(None);
@@ -179,12 +194,14 @@ impl<'a> Episodes<'a> {
             totals.add(&self.stage, step, weight);
             (state, weight) = (step.next_state, weight * measure.objective.gamma());
             has_stopped = step.terminated || step.truncated;
+            is_cut = step.truncated && !step.terminated && age as u64 + 1 < measure.steps;
             if has_stopped {
                 break;
             }
         }
         let mut record = totals.record()?;
         record.extend((measure.is_provisional && !has_stopped).then(|| (OUTLASTED.into(), 1.0)));
+        record.extend(is_cut.then(|| (TRUNCATED.into(), 1.0)));
         Ok(Some(record))
     }
 

@@ -54,6 +54,8 @@ pub(crate) struct Field<'a> {
     pub(crate) known_range: Option<(String, (f64, f64))>,
     pub(crate) measure: Option<Measure>,
     pub(crate) environment: Option<Identity>,
+    /// Whether kwik seeds the generators itself, so that what never varies is deterministic.
+    pub(crate) is_seeded_by_kwik: bool,
     /// Where to tell the simulators that a replication did not repeat.
     pub(crate) ignores_seed: Option<&'a AtomicBool>,
 }
@@ -91,6 +93,7 @@ pub(crate) fn race<'a, S: Simulator<Order = Option<Measure>, Outcome = Record>>(
     }
     ledger.enter(&field)?;
     let goal = goal(&field, options)?;
+    ledger.ask(&field, &goal);
     let most = options
         .replications
         .map_or(USUAL_REPLICATIONS.0.max(USUAL_REPLICATIONS.1 * count as u64), u64::from);
@@ -104,8 +107,10 @@ pub(crate) fn race<'a, S: Simulator<Order = Option<Measure>, Outcome = Record>>(
     let stopped = racing.run(most);
     let saved = racing.ledger.save();
     let stopped = stopped.and_then(|stopped| saved.map(|()| stopped))?;
+    racing.doubt_constants();
     let is_withdrawn = racing.test_assumptions();
     kwik_acting::refuted::warn(&racing.refuted, context);
+    racing.field.measure = racing.field.measure.map(Measure::named).transpose()?;
     Ok(SelectResult::new(racing, stopped, is_withdrawn))
 }
 
@@ -139,6 +144,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
     /// Goes on until the race is decided, or `most` replications are made.
     fn run(&mut self, most: u64) -> Result<Stopped> {
         self.try_seed(most)?;
+        self.test_premises();
         loop {
             let wanted = self.race.next_round();
             if let Some(longer) = self.longer_runs()? {
@@ -149,6 +155,9 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
                 self.ledger.restart(longer);
                 (self.field.measure, self.race) =
                     (Some(longer), new_race(&self.field, &self.goal)?);
+                continue;
+            }
+            if wanted.is_empty() && self.doubt_constants() {
                 continue;
             }
             let left = most
@@ -195,33 +204,18 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
         {
             return Ok(());
         }
-        let (place, names) =
-            (|| place_of(&self.field.designs[at.candidate].name, at), &self.field.metrics);
+        self.inspect(at);
         let output = |name: &String| {
             let output = self.ledger.output(at.candidate, at.index, name);
-            output.ok_or_else(|| invalid!("{} was saved without `{}`", place(), safe(name)))
+            output.ok_or_else(|| invalid!("{} was saved without `{}`", self.place(at), safe(name)))
         };
-        let outputs = names.iter().map(output).collect::<Result<Vec<_>>>()?;
-        while let Err(error) = self.race.add(at.candidate, &outputs) {
-            let kwik_race::Error::OutOfRange { metric, value, least, most } = error else {
-                return Err(invalid!("{}: {error}", place()));
-            };
-            let [value, least, most] = [value, least, most].map(numbers::number);
-            let evidence = format!(
-                "{} gave {value} for `{}`, outside [{least}, {most}]",
-                place(),
-                safe(&names[metric])
-            );
-            let remedy =
-                "That ends the proof, and the selection went on with approximate confidence.";
-            self.refuted.push(Refuted::new("range", evidence, remedy.into()));
-            self.race.forget_range(metric);
-            self.goal.metrics[metric].range = None;
-        }
-        Ok(())
+        let outputs = self.field.metrics.iter().map(output).collect::<Result<Vec<_>>>()?;
+        self.race
+            .add(at.candidate, &outputs)
+            .map_err(|error| invalid!("{}: {error}", self.place(at)))
     }
 
-    /// Repeats the first replication. That shows a simulation which ignores its seed or, on
+    /// Repeats the first saved replication. That shows a simulation which ignores its seed or, on
     /// resuming, has changed. Any policy may have changed under its name, so each is tried then.
     fn try_seed(&mut self, most: u64) -> Result<()> {
         let (first, was_heeded) = (self.replication(0, 0), self.ledger.heeds_seed());
@@ -231,13 +225,13 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
             Some(true) => 1,
             _ => 0,
         };
-        let again: Vec<_> = (0..tried)
-            .filter(|&it| self.ledger.has(it, 0))
-            .map(|it| self.replication(it, 0))
+        let again: Vec<_> = (0..self.field.designs.len())
+            .filter_map(|it| Some(self.replication(it, self.ledger.indices(it).next()?)))
+            .take(tried)
             .collect();
         self.pool.run(&self.field.measure, &again, |place, record| {
             let is_same = self.field.metrics.iter().all(|name| {
-                let both = record.get(name).zip(self.ledger.output(again[place].candidate, 0, name));
+                let both = record.get(name).zip(self.ledger.output(again[place].candidate, again[place].index, name));
                 both.is_none_or(|(now, then)| (now - then).abs() <= REPEAT_TOLERANCE * then.abs())
             });
             if was_heeded.is_none() {
@@ -304,7 +298,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
         if let Some(found) = tests.refutation() {
             self.refuted.push(Refuted::of_played_returns(&found));
         }
-        // kwik seeds an environment's generators itself, so one that never varies is deterministic.
+        // Many environments are deterministic, so one that never varies keeps its verdict.
         if self.field.environment.is_none() && self.never_varies() {
             let evidence = "each candidate gave the same output for every seed".into();
             let remedy = "Nothing is then known of the noise. Draw all random numbers from the seed; if \

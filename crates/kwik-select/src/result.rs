@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::options::Design;
-use crate::policies::{DRIFT, OUTLASTED};
+use crate::policies::{DRIFT, OUTLASTED, TRUNCATED};
 use crate::racing::{Measure, Racing};
 
 /// Why no more replications were made.
@@ -59,10 +59,9 @@ impl SelectResult {
             let mean = |name| {
                 outputs(candidate.estimated_from, name).sum::<Option<f64>>().map(|sum| sum / count)
             };
-            let names = ledger
-                .metrics()
-                .iter()
-                .filter(|name| *name != OUTLASTED && !name.starts_with(DRIFT));
+            let names = ledger.metrics().iter().filter(|name| {
+                *name != OUTLASTED && *name != TRUNCATED && !name.starts_with(DRIFT)
+            });
             let deciding = racing
                 .field
                 .metrics

@@ -82,7 +82,7 @@ impl SelectResult {
                     String::new()
                 };
                 format!(
-                    "{} is the best{among}{within}. {}{sure}",
+                    "{} is the best{among}{within}. {sure}{}",
                     self.name(winner),
                     self.worth(winner).unwrap_or_default()
                 )
@@ -95,7 +95,7 @@ impl SelectResult {
         let scope = self.measure.map_or(String::new(), |it| format!(" {}", scope(it.objective)));
         let noun =
             if self.metrics[0] == VALUE { String::new() } else { format!(" {}", self.noun()) };
-        Some(format!("Its mean{noun} is about {value}{scope}. "))
+        Some(format!(" Its mean{noun} is estimated at {value}{scope}."))
     }
 
     fn contenders(&self) -> String {
@@ -152,6 +152,12 @@ impl SelectResult {
                 ),
             });
         }
+        if self.goal.metrics.iter().any(|it| it.range.is_some()) {
+            remarks.push(format!(
+                "The bounds hold together with {} confidence. Their chance of failing is apart from the choice's, and adds to it.",
+                confidence_of(self.goal.delta)
+            ));
+        }
         if is_unknown {
             let tie =
                 if self.goal.epsilon > 0.0 { "A wider" } else { "A tie is never decided without" };
@@ -203,6 +209,7 @@ impl SelectResult {
                 numbers::plural(measure.steps, "step"),
                 numbers::count(measure.steps / PARTS)
             ),
+            None if !self.refuted.is_empty() => text,
             None if self.metrics.len() == 1 && [REWARD, VALUE].contains(&&*self.metrics[0]) => {
                 format!(
                     "{text} For a proof, say what one replication can give with {}.",
