@@ -228,10 +228,10 @@ mod tests {
             };
             let samples: Vec<(f64, u64)> = (0..1 + round % 4).map(&mut sample).collect();
             let is_refuted = |guess: f64| {
-                bets.grid.iter().filter(|bet| bet.0 >= guess).any(|&(leverage, needed)| {
+                bets.grid.iter().filter(|bet| bet.0 >= guess).any(|&(leverage, cost)| {
                     let log =
                         |&(z, count): &(f64, u64)| count as f64 * ((z - guess) / leverage).ln_1p();
-                    samples.iter().map(log).sum::<f64>() >= needed
+                    samples.iter().map(log).sum::<f64>() >= bets.evidence + cost
                 })
             };
             let (atoms, total) = atoms(&samples);

@@ -12,6 +12,13 @@ fn run(class: &str) -> String {
     format!("run gym:own.py:{class} --reward-range 0,1 --deterministic --epsilon 0.001")
 }
 
+fn assert_has_no_range(s: &Scratch, env: &str) {
+    let command = format!("run {env} --steps 10");
+    let run = &s.json(&command)["runs"][0];
+    assert!(run["lower"].is_null() && run["upper"].is_null(), "{run}");
+    assert_contains(&s.ok(&command), "--reward-range");
+}
+
 #[test]
 fn a_time_limit_is_no_ending_whatever_the_space_and_the_printing() {
     let s = with_environments();
@@ -48,7 +55,6 @@ fn each_failure_names_its_cause() {
     assert_contains(&s.fails("run gym:CartPole-v1 --agent interval"), "continuous");
     assert_contains(&s.fails("run gym:Taxi-v99"), "Taxi");
     assert_contains(&s.fails("run gym:nowhere:Env-v0"), "PYTHONPATH");
-    assert_contains(&s.misused("run gym:own.py:Toll"), "--reward-range");
 }
 
 #[test]
@@ -77,7 +83,7 @@ fn a_hanging_environment_is_ended() {
 fn a_wrapper_that_may_change_rewards_voids_the_table_and_its_range() {
     let s = with_environments();
     assert_contains(&s.fails("solve gym:own.py:rich_lake"), "the wrapper TransformReward");
-    assert_contains(&s.misused("run gym:own.py:rich_lake"), "--reward-range");
+    assert_has_no_range(&s, "gym:own.py:rich_lake");
     s.ok("run gym:own.py:Declaring --steps 10");
 }
 
@@ -85,7 +91,7 @@ fn a_wrapper_that_may_change_rewards_voids_the_table_and_its_range() {
 fn a_reward_range_is_found_under_wrappers_that_keep_rewards() {
     let s = with_environments();
     assert_contains(&unwrapped(&s.ok("run gym:own:Lever-v0 --steps 10")), "rewards in [0, 1]");
-    assert_contains(&s.misused("run gym:own:doubled_lever"), "--reward-range");
+    assert_has_no_range(&s, "gym:own:doubled_lever");
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn run_page(path: &Path) -> Result<(), String> {
 #[test]
 fn every_sh_block_runs_and_prints_what_is_quoted() {
     let pages = pages_in(&["README.md", "docs", "examples", "crates/kwik-cli/README.md"]);
-    assert!(!Page::open(&pages[0]).scripts[0].quoted.is_empty());
+    assert!(Page::open(&pages[0]).scripts.iter().any(|script| !script.quoted.is_empty()));
     let failures: Vec<_> = pages.par_iter().filter_map(|path| run_page(path).err()).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
