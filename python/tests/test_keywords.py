@@ -37,6 +37,8 @@ def commands(*words):
 def test_every_flag_is_a_typed_keyword(words):
     flags = re.findall(r"^ {2,6}(?:-\w, )?--([\w-]+)", help_of(*words), re.MULTILINE)
     keywords = inspect.signature(functools.reduce(getattr, words, kwik)).parameters
+    # A flag that is repeated is one mapping in Python.
+    flags = ["constraints" if flag == "constraint" else flag for flag in flags]
     assert {flag.replace("-", "_") for flag in flags} - set(keywords) == {"json", "help"}
 
 

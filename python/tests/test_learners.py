@@ -82,7 +82,7 @@ def test_coins_dice_and_groups():
     ("action", "kind", "words"),
     [
         (lambda: kwik.Learner("lineal"), kwik.UsageError, "lineal"),
-        (lambda: kwik.Learner("kernel"), kwik.UsageError, "length_scale"),
+        (lambda: kwik.Learner("kernel", weight_bound=1), kwik.UsageError, "length_scale"),
         (lambda: kwik.Learner("linear", noise=-1), kwik.UsageError, "`noise`"),
         (lambda: kwik.Learner("linear", save="x"), TypeError, "'save'"),
         (lambda: kwik.Learner("linear").bound, kwik.UsageError, "`inputs`"),

@@ -1,5 +1,6 @@
 """Runs and agents that are told neither the states nor the range of rewards."""
 
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -70,13 +71,14 @@ def wander(state, action, rng):
     return MET[-1], 0, False
 
 
-def test_the_states_of_workers_are_numbered_as_if_they_took_turns():
+def test_the_states_of_workers_are_numbered_as_if_they_took_turns(tmp_path):
     """The certificate needs each state's number to be settled before its first try."""
-    env = kwik.Simulator(wander, start=0, actions=1)
+    env, saved = kwik.Simulator(wander, start=0, actions=1), tmp_path / "run.json"
     with ThreadPoolExecutor(1) as one_at_a_time:
-        result = kwik.run(env, agent="interval", steps=1500, workers=3, executor=one_at_a_time)
+        kwik.run(env, agent="interval", steps=1500, workers=3, executor=one_at_a_time, save=saved)
     assert len(MET) == 1500
-    assert list(result.policy.states) == list(dict.fromkeys([0, *MET]))
+    numbered = json.loads(saved.read_text())["states"]["labels"]
+    assert numbered == [str(state) for state in dict.fromkeys([0, *MET])]
 
 
 def test_without_a_range_a_run_says_how_to_get_bounds_and_resumes(tmp_path):
