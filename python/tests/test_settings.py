@@ -92,3 +92,18 @@ def test_a_task_drawn_at_random_may_differ_between_runs_but_not_between_workers(
     assert len(kwik.run(lambda: Machine(next(chances)), steps=10, runs=2).runs) == 2
     with ThreadPoolExecutor(2) as pool, pytest.raises(kwik.InputError, match="not the run's"):
         kwik.run(lambda: Machine(np.random.default_rng().random()), steps=600, executor=pool)
+
+
+class Compiled(type):
+    """Like the types that SWIG makes, its classes have no module."""
+
+    def __getattribute__(cls, name):
+        if name == "__module__":
+            raise AttributeError(name)
+        return super().__getattribute__(name)
+
+
+def test_an_environment_may_hold_objects_of_a_compiled_engine():
+    env = Machine(chance=1)
+    env.world = Compiled("World", (), {})()
+    assert kwik.run(env, steps=20).total_reward == 20

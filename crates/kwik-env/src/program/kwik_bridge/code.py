@@ -23,6 +23,11 @@ class Line(NamedTuple):
     may_mutate: bool
 
 
+def module_of(kind: Any) -> str:
+    """A compiled type may have none, as those that SWIG makes for Box2D."""
+    return str(getattr(kind, "__module__", "builtins"))
+
+
 def is_library(module: Any) -> bool:
     name = str(module)
     if name.partition(".")[0] not in LIBRARIES:
@@ -32,7 +37,7 @@ def is_library(module: Any) -> bool:
 
 def members(kind: type) -> list[tuple[str, Any]]:
     """The attributes of a class and its bases, the nearest last."""
-    bases = [base for base in reversed(kind.__mro__) if not is_library(base.__module__)]
+    bases = [base for base in reversed(kind.__mro__) if not is_library(module_of(base))]
     return [(name, vars(base)[name]) for base in bases for name in sorted(vars(base))]
 
 
@@ -85,7 +90,7 @@ def is_foreign(value: Any, user: types.FunctionType) -> bool:
     if isinstance(value, types.ModuleType):
         module = value.__name__
     elif isinstance(value, (type, types.FunctionType)):
-        module = str(value.__module__)
+        module = module_of(value)
     else:
         return False
     package = module.partition(".")[0]

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kwik_bridge.code import closure_of, globals_of, is_library, lines_of, members
+from kwik_bridge.code import closure_of, globals_of, is_library, lines_of, members, module_of
 
 KINDS = (np.random.BitGenerator, np.random.RandomState, random.Random)
 # The generator behind the functions of each of these modules.
@@ -73,7 +73,7 @@ def parts_of(item: Any) -> tuple[list[Any], list[Any]]:
         named = [value for line in lines for _, value in globals_of(item, line)]
         return [value for _, value in closure_of(item)], defaults + named
     is_namespace = kind is dict and ("__builtins__" in item or "__spec__" in item)
-    if is_namespace or str(kind.__module__).partition(".")[0] in PLUMBING:
+    if is_namespace or module_of(kind).partition(".")[0] in PLUMBING:
         return [], []
     # The collector does not track plain data, however much of it there is.
     parts = gc.get_referents(item)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from kwik_bridge.code import Line, closure_of, globals_of, is_library, lines_of, members
+from kwik_bridge.code import Line, closure_of, globals_of, is_library, lines_of, members, module_of
 from kwik_bridge.layers import Layers, is_harmless
 from kwik_bridge.spaces import is_immutable
 
@@ -60,7 +60,7 @@ def attributes_of(owner: Any, prefix: str, seen: set[int]) -> Iterator[tuple[str
         if isinstance(value, types.MemberDescriptorType):
             value = getattr(owner, name, None)
         yield prefix + name, value
-        is_own = type(value) is types.SimpleNamespace or not is_library(type(value).__module__)
+        is_own = type(value) is types.SimpleNamespace or not is_library(module_of(type(value)))
         if is_own and id(value) not in seen and prefix.count(".") < DEEPEST:
             seen.add(id(value))
             yield from attributes_of(value, f"{prefix}{name}.", seen)
@@ -149,7 +149,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, (set, frozenset, Mapping)):
         items = value.items() if isinstance(value, Mapping) else value
         return f"{{{', '.join(sorted(map(text_of, items)))}}}"
-    if type(value).__module__.startswith("scipy.stats") and hasattr(value, "dist"):
+    if module_of(type(value)).startswith("scipy.stats") and hasattr(value, "dist"):
         return f"{value.dist.name}{text_of([*value.args, *value.kwds.items()])}"
     raise TypeError(type(value))
 
