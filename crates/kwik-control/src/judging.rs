@@ -2,7 +2,7 @@
 //!
 //! The episodes that count are the longest run, from the first, that fits in the steps left. Given
 //! their number they are exchangeable, so their mean has no bias from the one that was dropped,
-//! provided that any single episode would have fitted (Glynn and Heidelberger, 1990). The bound
+//! provided that any single episode would have fitted. The bound
 //! holds at every number of episodes at once.
 
 use foldhash::HashSet;
