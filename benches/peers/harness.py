@@ -58,19 +58,21 @@ def best_of(work: Callable[[], T], repeats: int = 5) -> tuple[float, T]:
     return best, result
 
 
-def peak_memory(command: Sequence[object]) -> tuple[float, int, str]:
-    """A command's seconds, peak resident bytes and standard output. Unix only."""
+def peak_memory(command: Sequence[object], most_seconds: int = -1) -> tuple[float, int, str]:
+    """A command's processor seconds, peak resident bytes and standard output. Unix only."""
     # A child's peak starts at its parent's size, so a small process stands in between.
     measure = (
-        "import resource, subprocess, sys, time\n"
-        "start = time.perf_counter()\n"
-        "subprocess.run(sys.argv[1:], check=True)\n"
-        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss\n"
-        "print(f'\\n{time.perf_counter() - start} {peak}', end='')\n"
+        "import resource, subprocess, sys\n"
+        f"resource.setrlimit(resource.RLIMIT_CPU, ({most_seconds}, {most_seconds}))\n"
+        "if status := subprocess.run(sys.argv[1:]).returncode: sys.exit(f'exit status {status}')\n"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN)\n"
+        "print(f'\\n{used.ru_utime + used.ru_stime} {used.ru_maxrss}', end='')\n"
     )
     words = [sys.executable, "-S", "-c", measure, *map(str, command)]
-    printed = subprocess.run(words, stdout=subprocess.PIPE, text=True, check=True).stdout
-    output, _, usage = printed.rpartition("\n")
+    done = subprocess.run(words, capture_output=True, text=True)
+    if done.returncode:
+        raise ChildProcessError(done.stderr[-1000:])
+    output, _, usage = done.stdout.rpartition("\n")
     seconds, peak = usage.split()
     return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output
 

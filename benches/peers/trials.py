@@ -1,6 +1,6 @@
-"""Rules from trials: their worth beside EconML's policy tree, false claims, real data and growth.
+"""Rules from trials: their worth beside EconML's policy tree, false claims and real data.
 
-The arguments name the parts to run: `tuned`, `aside`, `nulls`, `real` and `growth`. `real` needs
+The arguments name the parts to run: `tuned`, `aside`, `nulls` and `real`. `real` needs
 KWIK_TRIALS to name a folder with Hillstrom's hillstrom.csv.gz and Open Bandit's obd_men.csv.gz.
 """
 
@@ -154,21 +154,9 @@ def real() -> None:
     print(f"Open Bandit, where the uniform policy earned 0.0046: {figures}")
 
 
-def growth() -> None:
-    for size in (250_000, 500_000, 1_000_000):
-        log, path = TUNED["a letter or a call"].log(size, 0), harness.scratch() / "large.csv"
-        noise = np.random.default_rng(1).normal(size=(11, size)).round(3)
-        more = {f"z{k}": column for k, column in enumerate(noise)}
-        log.assign(**more).to_csv(path, index=False)
-        features = ",".join([*FEATURES, *more])
-        command = [harness.binary("kwik"), "certify", path, "--improve", "--features", features]
-        seconds, peak, _ = harness.peak_memory(command)
-        print(f"{size} rows of 20 features: {seconds:.1f} s, {peak / 1e6:.0f} MB", flush=True)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {"tuned": lambda: worth(TUNED), "aside": lambda: worth(SET_ASIDE)}
-    parts |= {"nulls": nulls, "real": real, "growth": growth}
+    parts |= {"nulls": nulls, "real": real}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -1,0 +1,157 @@
+"""Seeded inputs of any size, for the benchmark of growth. Each function returns a file's path."""
+
+import functools
+import itertools
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import harness
+
+Random = np.random.Generator
+Columns = dict[str, Any]
+
+
+def written(make: Callable[..., Columns]) -> Callable[..., Path]:
+    """Writes the columns that `make` draws as a table, once for each list of arguments."""
+    numbers = itertools.count()
+
+    @functools.cache
+    def write(*arguments: Any, **keywords: Any) -> Path:
+        path = harness.scratch() / f"{make.__name__}-{next(numbers)}.csv"
+        columns = make(np.random.default_rng(0), *arguments, **keywords)
+        pd.DataFrame(columns).to_csv(path, index=False)
+        return path
+
+    return write
+
+
+def output(option: str, suffix: str, *arguments: object) -> Path:
+    """The file that `kwik ARGUMENTS` writes for `option`."""
+    path = harness.scratch() / f"earlier{suffix}"
+    path.unlink(missing_ok=True)
+    command = [harness.binary("kwik"), *arguments, option, path]
+    subprocess.run([*map(str, command)], capture_output=True, check=True)
+    return path
+
+
+def features(random: Random, rows: int, count: int) -> Columns:
+    return {f"x{k}": random.uniform(-1, 1, rows).round(4) for k in range(count)}
+
+
+def names(count: int, prefix: str = "") -> str:
+    return ",".join(f"{prefix}{k}" for k in range(count))
+
+
+@written
+def table(random: Random, states: int = 1000, actions: int = 4, successors: int = 5) -> Columns:
+    pairs = np.repeat(np.arange(states * actions), successors)
+    return {
+        "state": pairs // actions,
+        "action": pairs % actions,
+        "next_state": random.integers(states, size=len(pairs)),
+        "probability": 1 / successors,
+        "reward": random.random(states * actions).round(3)[pairs],
+    }
+
+
+@written
+def policy(random: Random, states: int = 100, actions: int = 4) -> Columns:
+    return {"state": np.arange(states), "action": random.integers(actions, size=states)}
+
+
+@written
+def log(
+    random: Random, rows: int = 100_000, states: int = 100, actions: int = 4, length: int = 20
+) -> Columns:
+    """Uniform play on a ring. Episodes start anywhere, and end with a chance of 1 in `length`."""
+    action, ends = random.integers(actions, size=rows), random.random(rows) < 1 / length
+    ends[-1] = True
+    episode = np.r_[0, ends[:-1].cumsum()]
+    moves = pd.Series(action % 3 + random.integers(-2, 2, rows))
+    after = random.integers(states, size=rows)[episode] + moves.groupby(episode).cumsum()
+    state = (after - moves) % states
+    return {
+        "episode": episode,
+        "step": moves.groupby(episode).cumcount(),
+        "state": state,
+        "action": action,
+        "reward": (random.random(rows) < 0.2 + 0.5 * ((state + action) % 4 == 0)) * 1,
+        "next_state": after % states,
+        "terminal": ends * 1,
+        "propensity": 1 / actions,
+    }
+
+
+@written
+def trial(
+    random: Random, rows: int = 20_000, count: int = 5, arms: int = 3, categories: int = 4
+) -> Columns:
+    """One decision a row. The last of the `count` features is a category."""
+    columns, arm = features(random, rows, count - 1), random.integers(arms, size=rows)
+    category = random.integers(categories, size=rows)
+    chance = 0.3 + 0.1 * columns["x0"] * (arm % 2) + 0.1 * ((category + arm) % 3 == 0)
+    columns[f"x{count - 1}"] = [f"kind {k}" for k in category]
+    return columns | {"action": arm, "reward": (random.random(rows) < chance) * 1}
+
+
+TARGETS: dict[str, Callable[[Any], Any]] = {
+    "linear": lambda x: x.mean(axis=1),
+    "distance": lambda x: np.linalg.norm(x - 0.3, axis=1),
+    "smooth": lambda x: np.sin(2 * x[:, 0]) * np.cos(x[:, -1]),
+}
+
+
+@written
+def labelled(random: Random, target: str, rows: int, count: int = 2, noise: float = 0) -> Columns:
+    columns = features(random, rows, count)
+    truth = TARGETS[target](np.column_stack([*columns.values()]))
+    return columns | {"y": truth + random.uniform(-noise, noise, rows)}
+
+
+@written
+def draws(random: Random, rows: int = 100_000, faces: int = 2, groups: int = 10) -> Columns:
+    return {"group": random.integers(groups, size=rows), "y": random.integers(faces, size=rows)}
+
+
+@written
+def lookups(random: Random, rows: int, inputs: int) -> Columns:
+    x = random.integers(inputs, size=rows)
+    return {"x": x, "y": x % 2}
+
+
+@written
+def hypotheses(random: Random, count: int, inputs: int) -> Columns:
+    """The first is the truth of `lookups`."""
+    x = np.arange(inputs)
+    return {"x": x, "h": x % 2} | {f"h{k}": random.integers(2, size=inputs) for k in range(count)}
+
+
+@written
+def choices(random: Random, situations: int = 10_000, options: int = 10, count: int = 8) -> Columns:
+    """One Boltzmann choice in each situation."""
+    columns = features(random, situations * options, count)
+    utility = columns["x0"] - columns["x1"] + random.gumbel(size=situations * options)
+    utility = utility.reshape(situations, options)
+    chosen = (utility == utility.max(axis=1, keepdims=True)).ravel() * 1
+    return {"situation": np.repeat(np.arange(situations), options), "chosen": chosen} | columns
+
+
+def lost_sales(states: int) -> Any:
+    """Zipkin's inventory with about so many states, orders of up to 10 and a demand of up to 20."""
+    import kwiklearn
+
+    lead = 3 if states < 10_000 else 4
+    most = round(states / 11 ** (lead - 1)) - 1
+
+    def period(state: tuple[int, ...], order: int, demand: int) -> tuple[Any, float, bool]:
+        stock, arriving, *later = *state, order
+        left, lost = max(stock - demand, 0), max(demand - stock, 0)
+        return (min(left + arriving, most), *later), -(left + 4 * lost), False
+
+    listed = itertools.product(range(most + 1), *[range(11)] * (lead - 1))
+    return kwiklearn.Structure.from_function(listed, 11, 21, period, start=(0,) * lead)
