@@ -64,10 +64,10 @@ impl EpisodeReturn {
         });
         let [low, high] = [5, 95].map(|percent| numbers::significant(self.quantiles[&percent], 3));
         let episodes = numbers::plural(self.episodes, "episode");
-        let text = format!(
-            "{}{likely}, the mean of {episodes}; nine in ten had {low} to {high}",
-            self.shown()
-        );
-        ("episode return", text)
+        let spread = match self.episodes >= 10 && low != high {
+            true => format!("; nine in ten had {low} to {high}"),
+            false => String::new(),
+        };
+        ("episode return", format!("{}{likely}, the mean of {episodes}{spread}", self.shown()))
     }
 }

@@ -305,10 +305,8 @@ pub(super) fn page(result: &LearnResult) -> Page {
     } else {
         "There is none. It rested on these assumptions.".into()
     };
-    page.section("Guarantee").paragraph(guarantee).table(
-        &["assumption"],
-        result.assumptions.iter().map(|assumption| vec![assumption.clone()]),
-    );
+    page.section("Guarantee").paragraph(guarantee);
+    result.assumptions.iter().for_each(|it| _ = page.paragraph(format!("• {it}")));
     page
 }
 

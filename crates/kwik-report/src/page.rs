@@ -4,7 +4,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::chart::Chart;
 use crate::numbers;
-use crate::spelling::Spelling;
+use crate::spelling::{CLOSE, OPEN, Spelling};
 
 /// A browser labours over a longer table, and nobody reads it.
 const MOST_ROWS: usize = 500;
@@ -95,7 +95,7 @@ impl Page {
             figure {
                 h3 { (title.as_ref()) }
                 (picture)
-                @if !caption.as_ref().is_empty() { figcaption { (caption.as_ref()) } }
+                @if !caption.as_ref().is_empty() { figcaption { (prose(caption.as_ref())) } }
             }
         })
     }
@@ -123,7 +123,7 @@ impl Page {
                 } }
             }
         };
-        spelling.spell(&page.into_string()).into_owned()
+        spelling.spell_within("", &page.into_string()).into_owned()
     }
 
     fn push(&mut self, part: Markup) -> &mut Self {
@@ -132,14 +132,19 @@ impl Page {
     }
 }
 
-/// Sets as code what the terminal shows in backticks.
+/// Sets as code the names of options, and what the terminal shows in backticks.
 fn prose(text: &str) -> Markup {
     if text.matches('`').count() % 2 == 1 {
         return html! { (text) };
     }
     html! {
         @for (index, part) in text.split('`').enumerate() {
-            @if index % 2 == 1 { code { (part) } } @else { (part) }
+            @if index % 2 == 1 { code { (part) } } @else {
+                @for piece in part.split_inclusive(CLOSE) {
+                    @let (words, name) = piece.split_at(piece.find(OPEN).unwrap_or(piece.len()));
+                    (words) @if !name.is_empty() { code { (name) } }
+                }
+            }
         }
     }
 }

@@ -6,8 +6,8 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 
-const OPEN: char = '\u{2063}';
-const CLOSE: char = '\u{2064}';
+pub(crate) const OPEN: char = '\u{2063}';
+pub(crate) const CLOSE: char = '\u{2064}';
 pub(crate) const MARKS: [char; 2] = [OPEN, CLOSE];
 
 /// The name of an option, for use in `format!`.
@@ -69,6 +69,11 @@ pub enum Spelling {
 impl Spelling {
     /// `text` with every [`OptionName`] and [`JobName`] in it written this way.
     pub fn spell(self, text: &str) -> Cow<'_, str> {
+        self.spell_within("`", text)
+    }
+
+    /// As [`spell`](Self::spell), with each keyword between two of `quote`.
+    pub(crate) fn spell_within<'a>(self, quote: &str, text: &'a str) -> Cow<'a, str> {
         if !text.contains(OPEN) {
             return text.into();
         }
@@ -82,7 +87,7 @@ impl Spelling {
                 Self::Flags => as_flag(name),
                 Self::Keywords if name.starts_with("kwik ") => name.replace(' ', "."),
                 Self::Keywords if is_in_code => as_keyword(name),
-                Self::Keywords => format!("`{}`", as_keyword(name)),
+                Self::Keywords => format!("{quote}{}{quote}", as_keyword(name)),
             };
             rest = after;
         }

@@ -34,9 +34,10 @@ impl Summary {
         self.push(Block::Line(text.into()))
     }
 
-    /// Adds an empty line.
+    /// Adds an empty line, unless the summary ends in one.
     pub fn gap(&mut self) -> &mut Self {
-        self.line("")
+        let last = self.blocks.iter().rfind(|block| **block != Block::Fields(Vec::new()));
+        if last == Some(&Block::Line(String::new())) { self } else { self.line("") }
     }
 
     /// Adds prose, to be wrapped.

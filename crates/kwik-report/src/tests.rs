@@ -31,6 +31,17 @@ fn markup_in_a_label_stays_text() {
 }
 
 #[test]
+fn a_page_sets_an_option_as_code_and_shows_no_backticks() {
+    let text =
+        format!("give {} or `{}`", OptionName::new("steps").set_to("N"), JobName::new("run"));
+    let mut page = Page::new("", &text);
+    page.table(&[""], [vec![OptionName::new("delta").to_string()]]);
+    let html = page.render("", Spelling::Keywords);
+    assert!(html.contains("give <code>steps=N</code> or <code>kwik.run</code>"));
+    assert!(html.contains(">delta<") && !html.contains('`'));
+}
+
+#[test]
 fn a_page_refers_to_nothing_outside_itself() {
     let html = page("text", &[1.0, 2.0]).replace("http://www.w3.org/2000/svg", "");
     for reference in ["://", "src=", "href=", "url(", "@import"] {

@@ -18,7 +18,7 @@ pub(super) fn build(result: &RunResult) -> Page {
         page.table(&summary::SPREAD_HEADER, summary::spread(result));
         page.paragraph(format!("{} {}", summary::first_of_many(result), first.claim()));
     }
-    let steps = ("steps", numbers::count(result.first_run.steps()));
+    let steps = ("steps", numbers::count(result.outcomes[0].steps));
     page.highlights(first.highlights().into_iter().chain([steps]));
 
     refuted::describe(&first.refutations(), &mut page);
@@ -51,12 +51,13 @@ fn add_learning(page: &mut Page, result: &RunResult, curves: &[&Curve]) {
         let chart = LineChart::new("steps", y_title);
         if result.is_open_ended { chart.log_x() } else { chart }
     };
+    let noun = if first.settings.objective().minimizes() { "cost" } else { "reward" };
     let aim = if first.settings.epsilon().is_some() && result.guarantee.is_none() {
-        "The agent explored to close its certificate, not to earn reward."
+        format!("The agent explored to close its certificate, whatever the {noun}.")
     } else {
-        "The reward earned while learning, exploration included."
+        format!("The {noun} while learning, exploration included.")
     };
-    let rewards = over_runs(chart("reward a step"), curves, |sample| sample.reward_rate);
+    let rewards = over_runs(chart(&format!("{noun} a step")), curves, |sample| sample.reward_rate);
     page.chart("The learning curve", format!("{aim}{spread}"), &rewards);
     let (title, meaning) = match result.guarantee.filter(|_| result.certificate().is_markov()) {
         Some(guarantee) => ("Pairs known", summary::what_tries_buy(result, guarantee)),

@@ -104,7 +104,11 @@ pub(super) fn mean_reward(result: &RunResult) -> String {
         format!(" ± {} (approximate 95% confidence interval)", numbers::total(margin))
     });
     let runs = numbers::plural(reward.runs as u64, "run");
-    format!("The mean total reward over {runs} is {}{margin}.", numbers::total(reward.mean))
+    format!("The mean {} over {runs} is {}{margin}.", total(result), numbers::total(reward.mean))
+}
+
+fn total(result: &RunResult) -> &'static str {
+    if result.first().settings.objective().minimizes() { "total cost" } else { "total reward" }
 }
 
 pub(super) fn first_of_many(result: &RunResult) -> String {
@@ -125,7 +129,7 @@ pub(super) fn spread(result: &RunResult) -> Vec<Vec<String>> {
     };
     [
         row("steps", |run| Some(run.steps as f64), |steps| numbers::count(steps as u64)),
-        row("total reward", |run| Some(run.total_reward), numbers::total),
+        row(total(result), |run| Some(run.total_reward), numbers::total),
         row("lower bound", |run| run.figures.lower, numbers::lower),
         row("estimated value", |run| run.figures.value, numbers::number),
         row("upper bound", |run| run.figures.upper, numbers::upper),
@@ -144,9 +148,9 @@ fn fields(result: &RunResult) -> Vec<(&'static str, String)> {
     if result.guarantee.is_some() {
         fields.push(("pairs known", numbers::count(run.agent().pairs_known() as u64)));
     }
-    fields.push(("steps", numbers::count(run.steps())));
+    fields.push(("steps", numbers::count(result.outcomes[0].steps)));
     fields.push(("episodes", format!("{}{cut}", numbers::count(run.episodes()))));
-    fields.push(("total reward", numbers::total(run.total_reward())));
+    fields.push((total(result), numbers::total(run.total_reward())));
     fields
 }
 
