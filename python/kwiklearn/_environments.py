@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -61,6 +62,18 @@ def is_hosted(env: Env) -> bool:
     return callable(env) or (hasattr(type(env), "step") and hasattr(env, "reset"))
 
 
+def check_maker(env: Any, options: Mapping[str, Any]) -> None:
+    """Refuses a step function or a simulation, given where a maker of environments belongs."""
+    try:
+        if inspect.isfunction(env) and not options.get("env_arg"):
+            inspect.signature(env).bind()
+    except TypeError as error:
+        raise UsageError(
+            f"`env` cannot make an environment: {error}. Give its arguments in `env_arg`, a step "
+            "function to `kwik.Simulator`, or a simulation to `select` as `simulate`"
+        ) from None
+
+
 @contextlib.contextmanager
 def calling_in(
     env: Env | Speaker | Hosted,
@@ -70,6 +83,7 @@ def calling_in(
     **defaults: Any,
 ) -> Iterator[tuple[_native.Call, Any]]:
     """As `calling`, with `env` as the native job takes it. What is made here is closed here."""
+    check_maker(env, options)
     given = _given(env)
     try:
         # The child process of a `gym:` name should see the packages that this one does.

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._bridge import bridge
 from ._call import calling
-from ._environments import Env
+from ._environments import Env, check_maker
 from ._errors import InputError, UsageError
 from ._frames import Data, is_frame, table
 from ._keywords import keywords
@@ -83,6 +83,7 @@ def select(
     """
     if (env is None) == (simulate is None):
         raise UsageError("give either `env`, for policies to play in, or `simulate`")
+    check_maker(env, options)
     settings: dict[str, Any] = {**options, "constraint": _limits(constraints or {})}
     keys, subject = _subject(candidates, env, simulate)
     part = Part(_play_assignment, (subject,))

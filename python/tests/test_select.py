@@ -348,3 +348,18 @@ def test_runs_grow_until_a_slow_starter_has_settled():
 def test_wrong_uses_are_named(arguments, message):
     with pytest.raises(kwik.UsageError, match=message):
         kwik.select(**arguments)
+
+
+def test_an_estimate_from_a_few_fresh_replications_keeps_within_the_bounds():
+    def coin(chance, seed):
+        return np.random.default_rng([seed, int(100 * chance)]).random() < chance
+
+    for seed in range(5):
+        for it in kwik.select([0.4, 0.5], simulate=coin, return_range=(0, 1), seed=seed).candidates:
+            assert it.lower <= it.approximate[0] <= it.value <= it.approximate[1] <= it.upper
+
+
+def test_a_function_that_makes_no_environment_is_named_as_such():
+    for mistake in lambda: kwik.select([1, 2], hill), lambda: kwik.run(hill):
+        with pytest.raises(kwik.UsageError, match="`env` cannot make an environment"):
+            mistake()

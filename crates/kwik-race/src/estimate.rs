@@ -74,16 +74,22 @@ impl Estimate {
         ))
     }
 
-    /// With bounds from all of `samples`, each wrong with a chance of at most `delta`.
+    /// With bounds from all of `samples`, each wrong with a chance of at most `delta`. The estimate
+    /// may rest on fewer, and is moved inside them.
     pub(crate) fn bounded(self, samples: &[f64], range: Option<(f64, f64)>, delta: f64) -> Self {
         let lower = |floor: f64, sign: f64| {
             let mut bets = LowerSequence::new(floor);
             samples.iter().for_each(|sample| bets.observe(sign * sample));
             bets.lower(delta)
         };
+        let Some((least, most)) = range else { return self };
+        let (least, most) = (lower(least, 1.0), 0.0 - lower(-most, -1.0));
+        let within = |figure: f64| figure.max(least).min(most);
+        let approximate = self.approximate.filter(|it| it.0 <= most && least <= it.1);
         Self {
-            bounds: range.map(|(least, most)| (lower(least, 1.0), 0.0 - lower(-most, -1.0))),
-            ..self
+            value: self.value.map(within),
+            approximate: approximate.map(|it| (within(it.0), within(it.1))),
+            bounds: Some((least, most)),
         }
     }
 

@@ -184,12 +184,11 @@ impl SelectResult {
         if self.selection.is_proved {
             let ranges = self.metrics.iter().zip(&self.goal.metrics).filter_map(|(name, it)| {
                 let (least, most) = it.range?;
-                Some(format!(
-                    "{} in [{}, {}]",
-                    safe(name),
-                    numbers::number(least),
-                    numbers::number(most)
-                ))
+                // An end of 0 may have been moved a little, to allow for rounding.
+                let is_zero = |end: f64| end.abs() < 1e-8 * (most - least);
+                let [least, most] =
+                    [least, most].map(|it| numbers::number(if is_zero(it) { 0.0 } else { it }));
+                Some(format!("{} in [{least}, {most}]", safe(name)))
             });
             return format!(
                 "{text} The proof assumes that each has {}.",

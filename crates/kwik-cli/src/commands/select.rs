@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// Policy files; or, with `simulate`, one table with a row of parameters for each candidate
     #[arg(required = true, value_name = "CANDIDATES")]
     candidates: Vec<Input>,
-    #[arg(long = "env", value_name = "ENV", required_unless_present = "simulate")]
+    #[arg(long = "env", value_name = "ENV")]
     #[arg(help = format!("Where the policies play: {}", Env::CHOICES))]
     environment: Option<Env>,
     /// A program that reads a line of JSON with a candidate and a seed, and prints a number or an
@@ -40,10 +40,8 @@ pub(super) fn execute(args: Args, context: &Context) -> anyhow::Result<()> {
         }
         (None, Some(command), [table]) => Candidates::Command { table: table.clone(), command },
         _ => {
-            return Err(Error::Usage(
-                "--simulate takes one table, with a row for each candidate".into(),
-            )
-            .into());
+            let forms = "give policy files and --env ENV, or one table of candidates and --simulate COMMAND";
+            return Err(Error::Usage(forms.into()).into());
         }
     };
     terminal::show(&select(&candidates, &args.options, None, context)?, context)
