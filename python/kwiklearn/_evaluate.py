@@ -94,17 +94,17 @@ def evaluate(
     own, other = [*players, None][:2]
     if (logged := options.get("logged_policy")) is not None:
         options["logged_policy"] = policy_table(logged, "logged_policy")
-    heading: list[Any] = [*policies.values()]
+    shown = {"log": log, "baseline": baseline}
     if env is None:
-        with calling("kwik.evaluate", options, *heading, log) as call:
+        with calling("kwik.evaluate", {**shown, **options}, policy, apart=shown) as call:
             return Evaluation(_native.evaluate(call, own, other, None, logs, None))
-    heading.append(env)
-    env = adapted(env, players)
+    heading, env = (policy, env), adapted(env, players)
     part, is_python = Part(_play_assignment, (env, players)), needs_python(env, players)
     with (
         workers_for(part, executor, options, is_python) as workers,
-        playing(env, players, "kwik.evaluate", options, *heading) as (call, given),
+        playing(env, players, "kwik.evaluate", {**shown, **options}, *heading, apart=shown) as both,
     ):
+        call, given = both
         return Evaluation(_native.evaluate(call, own, other, given, [], workers))
 
 

@@ -142,8 +142,11 @@ class RunOptions(AgentOptions, StructureOptions, total=False):
 
 
 class CertifyOptions(CommonOptions, ObjectiveOptions, StructureOptions, LogOptions, total=False):
-    reward_range: Annotated[Range | None, "The least and the greatest reward possible, seen or not"]
-    choose: Annotated[Literal["safest", "best"] | None, "Which policy to certify [default: safest]"]
+    reward_range: Annotated[Range | None,
+        "The least and the greatest reward possible, seen or not; bounds need it, and estimates "
+        "do not"]
+    choose: Annotated[Literal["safest", "best"] | None,
+        "Which policy to certify [default: safest; with no range of rewards, best]"]
     improve: Annotated[bool | None,
         "Look for a policy that is proved better than the logged one; needs episodes, or one "
         "decision a row"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _native
@@ -63,6 +63,7 @@ def playing(
     name: str,
     options: Mapping[str, Any],
     *heading: Any,
+    apart: Container[str] = (),
     end_turn: Callable[[], None] | None = None,
 ) -> Iterator[tuple[_native.Call, Any]]:
     """As `calling_in`, with `players` made ready for `env`. A worker gives `end_turn`."""
@@ -83,7 +84,7 @@ def playing(
             stack.callback(each.reseeder.give_back)
             end_turn = None if any(it.is_shared for it in found) else end_turn
         call, given = stack.enter_context(
-            calling_in(env, name, options, *heading, is_silent=is_worker)
+            calling_in(env, name, options, *heading, is_silent=is_worker, apart=apart)
         )
         if isinstance(env, Hosted) and functions:
             given = (Driven if len(functions) == len(players) else Shared)(env, functions)

@@ -2,12 +2,11 @@
 
 use kwik_evaluate::{Assessment, ValueEstimate};
 use kwik_report::{IntervalPlot, numbers};
+use kwik_task::option_names::REWARD_RANGE;
 use serde::Serialize;
 
 pub use crate::certificate::confidence_of;
 
-/// The header over each [`row`].
-pub const FIGURES: [&str; 5] = ["", "lower", "upper", "estimate", "approximate 95% (not a bound)"];
 /// The caption of a [`plot`].
 pub const HOW_TO_READ: &str = "The dot is the estimate. Each line is a range that holds the true \
     figure, at the confidence given above.";
@@ -72,14 +71,29 @@ pub fn sentence(mut text: String) -> String {
     text
 }
 
-/// A named quantity's row in a table.
-pub fn row((name, found): (String, Assessment)) -> Vec<String> {
-    let (lower, upper) = ends(&found);
-    let likely = likely(found.estimate).map_or("none".into(), |(least, most)| {
-        let (least, most) = numbers::interval(least, most);
-        format!("{least} to {most}")
-    });
-    vec![name, lower, upper, shown(&found).unwrap_or("none".into()), likely]
+/// What to say where nothing limits the rewards.
+pub fn ask_for_range() -> String {
+    let range = REWARD_RANGE.set_to("LO,HI");
+    format!("For bounds, give the least and the greatest reward of one step with {range}.")
+}
+
+/// The header and the rows of a table of named quantities, with their bounds if they have any.
+pub fn table(rows: &[(String, Assessment)]) -> (Vec<String>, Vec<Vec<String>>) {
+    let has_bounds = rows.iter().any(|(_, it)| it.lower.is_finite() || it.upper.is_finite());
+    let kept = |[name, lower, upper, estimate, likely]: [String; 5]| match has_bounds {
+        true => vec![name, lower, upper, estimate, likely],
+        false => vec![name, estimate, likely],
+    };
+    let row = |(name, found): &(String, Assessment)| {
+        let (lower, upper) = ends(found);
+        let likely = likely(found.estimate).map_or("none".into(), |(least, most)| {
+            let (least, most) = numbers::interval(least, most);
+            format!("{least} to {most}")
+        });
+        kept([name.clone(), lower, upper, shown(found).unwrap_or("none".into()), likely])
+    };
+    let header = ["", "lower", "upper", "estimate", "approximate 95% (not a bound)"];
+    (kept(header.map(String::from)), rows.iter().map(row).collect())
 }
 
 /// A chart of named quantities, if each has both of its bounds.

@@ -5,7 +5,7 @@ use kwik_acting::refuted;
 use kwik_mdp::Criterion;
 use kwik_report::{JobName, Summary, numbers, safe};
 use kwik_task::objective::{meaning, scope};
-use kwik_task::option_names::{AGENT, DELTA, HORIZON, RESUME, RETURN_RANGE, REWARD_RANGE, STEPS};
+use kwik_task::option_names::{AGENT, DELTA, HORIZON, RESUME, RETURN_RANGE, STEPS};
 
 use crate::choice::Reason;
 use crate::result::{KernelResult, RunRecord};
@@ -74,11 +74,11 @@ pub(crate) fn claim(result: &KernelResult) -> (String, String) {
     let remedy = match proof {
         Some(_) => String::new(),
         None if is_average => {
-            format!("No sample can bound a long-run mean; {horizon} bounds the sum over H steps.")
+            format!(
+                "No sample can bound a long-run average; {horizon} bounds the sum over H steps."
+            )
         }
-        None if !result.has_range() => {
-            format!("For a proved bound, give {}.", REWARD_RANGE.set_to("LO,HI"))
-        }
+        None if !result.has_range() => figures::ask_for_range(),
         None if bound(&result.runs[0]).is_none() => {
             format!("For a proved bound, give {} or {horizon}.", RETURN_RANGE.set_to("LO,HI"))
         }
@@ -114,8 +114,10 @@ pub(crate) fn heading(result: &KernelResult) -> String {
 fn fields(result: &KernelResult) -> Vec<(&'static str, String)> {
     let (run, mut fields) = (&result.runs[0], Vec::new());
     let found = &run.verdict.assessment;
-    fields
-        .extend(figures::shown(found).map(|it| ("estimated value", format!("{it} (not a bound)"))));
+    fields.extend(
+        figures::shown(found)
+            .map(|it| ("estimated value", format!("{it} (an estimate, not a bound)"))),
+    );
     fields.extend(figures::likely(found.estimate).map(|(low, high)| {
         let (low, high) = numbers::interval(low, high);
         ("likely range", format!("{low} to {high} (an approximate interval, not a bound)"))

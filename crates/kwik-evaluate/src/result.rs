@@ -72,6 +72,17 @@ impl Evaluation {
         Self { policy: Assessment::UNKNOWN, baseline: unknown, gain: unknown }
     }
 
+    /// The estimates alone. An interval of no width goes too, as nothing then limits what was not seen.
+    #[must_use]
+    pub fn without_bounds(self) -> Self {
+        let estimated = |Assessment { mut estimate, .. }| {
+            estimate.iter_mut().for_each(|it| _ = it.approximate.take_if(|ends| ends.0 == ends.1));
+            Assessment { estimate, ..Assessment::UNKNOWN }
+        };
+        let (baseline, gain) = (self.baseline.map(estimated), self.gain.map(estimated));
+        Self { policy: estimated(self.policy), baseline, gain }
+    }
+
     /// A policy with no baseline.
     pub fn alone(policy: Assessment) -> Self {
         Self { policy, baseline: None, gain: None }

@@ -2,7 +2,7 @@
 
 use kwik_mdp::{Bounds, Spec};
 use kwik_report::{OptionName, safe};
-use kwik_runtime::{Context, Input, Located, Result, ensure, invalid, usage};
+use kwik_runtime::{Context, Input, Located, Result, ensure, invalid};
 use kwik_table::{Interner, Name, label_key, label_order, limits};
 use kwik_task::option_names::{ACTIONS, REWARD_RANGE, START, STATES};
 use kwik_task::{
@@ -18,7 +18,7 @@ pub struct Declared {
     /// The states met so far, in that order.
     states: Interner,
     actions: ActionSets,
-    rewards: Bounds,
+    rewards: Option<Bounds>,
     /// The option that lists the actions.
     lister: OptionName,
     /// Rewards that take the place of the logs' own.
@@ -33,7 +33,7 @@ impl Declared {
     /// What the options declare.
     ///
     /// # Errors
-    /// If they give no range of rewards or no actions, or too many states.
+    /// If they give too many states, or a file of theirs cannot be read.
     pub fn new(
         options: &LogOptions,
         reward_range: Option<Bounds>,
@@ -43,18 +43,14 @@ impl Declared {
         let known = objective.rewards.as_ref().map(|input| KnownRewards::read(input, context));
         let known_rewards = known.transpose()?;
         let rewards = match (reward_range, &known_rewards, objective.return_range) {
-            (Some(range), ..) => range,
-            (None, Some(known), _) => known.range()?,
-            (None, None, Some(returns)) => objective.objective()?.rewards_within(returns)?,
-            (None, None, None) => {
-                let range = REWARD_RANGE.set_to("LO,HI");
-                return Err(usage!("declare the least and the greatest reward with {range}"));
-            }
+            (None, Some(known), _) => Some(known.range()?),
+            (None, None, Some(returns)) => Some(objective.objective()?.rewards_within(returns)?),
+            (range, ..) => range,
         };
         let mut states = Interner::default();
         let actions = ActionSets::new(options, &mut states, context)?;
         let allows_zero =
-            rewards.contains(0.0) && objective.return_range.is_none_or(|it| it.contains(0.0));
+            [rewards, objective.return_range].iter().flatten().all(|it| it.contains(0.0));
         let declared = Self {
             states,
             actions,
@@ -77,7 +73,7 @@ impl Declared {
         lister: OptionName,
     ) -> Result<Self> {
         let actions = ActionSets::Listed(lists.into_iter().map(in_order).collect());
-        let rewards = Bounds::new(f64::MIN / 4.0, f64::MAX / 4.0)?;
+        let rewards = Some(Bounds::new(f64::MIN / 4.0, f64::MAX / 4.0)?);
         Ok(Self {
             states,
             actions,
@@ -157,11 +153,10 @@ impl Declared {
     }
 
     pub(super) fn reward(&self, reward: f64) -> Result<f64> {
-        let (lower, upper) = (self.rewards.lower(), self.rewards.upper());
-        ensure!(
-            self.rewards.contains(reward),
-            invalid!("the reward {reward} is outside {REWARD_RANGE} {lower},{upper}")
-        );
+        if let Some(range) = self.rewards.filter(|it| !it.contains(reward)) {
+            let range = REWARD_RANGE.set_to(format!("{},{}", range.lower(), range.upper()));
+            return Err(invalid!("the reward {reward} is outside {range}"));
+        }
         Ok(reward + 0.0)
     }
 
@@ -199,13 +194,14 @@ impl Declared {
             let parts: Vec<_> = parts.map(|part| label_key(part.trim()).0).collect();
             (label_key(label).0, parts, label.to_owned())
         });
-        let mut action_order = Vec::new();
+        let (mut action_order, rewards) =
+            (Vec::new(), self.rewards.map_or(Bounds::new(0.0, 0.0), Ok)?);
         let (mut spec, labels) = match &self.actions {
             ActionSets::Shared { numbers, states: count, .. } => {
                 let actions;
                 (actions, action_order) = numbers.clone().sorted();
                 let sizes = std::iter::repeat_n(actions.len(), count.unwrap_or(order.len()));
-                (Spec::new(sizes, self.rewards)?, Labels::shared(states, actions))
+                (Spec::new(sizes, rewards)?, Labels::shared(states, actions))
             }
             ActionSets::Listed(_) => {
                 let mut actions = vec![Vec::new(); order.len()];
@@ -213,11 +209,14 @@ impl Declared {
                     actions[place] = self.actions.of(number).to_vec();
                 }
                 (
-                    Spec::new(actions.iter().map(Vec::len), self.rewards)?,
+                    Spec::new(actions.iter().map(Vec::len), rewards)?,
                     Labels::per_state(states, actions),
                 )
             }
         };
+        if self.rewards.is_none() {
+            spec = spec.without_reward_range();
+        }
         if !starts.is_empty() {
             spec = spec
                 .with_start(starts.into_iter().map(|(number, weight)| (order[number], weight)))?;

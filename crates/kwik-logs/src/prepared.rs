@@ -48,7 +48,7 @@ impl Logs {
             spec = spec.with_start(weights)?;
         }
         let is_own_start = spec.start().is_none();
-        let (mut log, mut whole) = (Log::new(spec), Vec::new());
+        let (mut log, mut whole) = (empty_log(spec), Vec::new());
         let has_episodes =
             is_own_start && !is_shuffled && self.episodes.iter().all(Option::is_some);
         for (file, episodes) in self.files.iter().zip(&self.episodes) {
@@ -128,7 +128,7 @@ impl Logs {
     }
 
     fn blank(&self, spec: Spec) -> Log {
-        if self.has_every_state { Log::new(spec).with_every_state() } else { Log::new(spec) }
+        if self.has_every_state { empty_log(spec).with_every_state() } else { empty_log(spec) }
     }
 
     fn prepared(&self, mut log: Log, broken: usize, context: &Context) -> Result<Prepared> {
@@ -173,6 +173,13 @@ impl Logs {
         let sizes = (0..self.spec.states()).map(|state| self.spec.actions(state));
         Ok(Spec::new(sizes, self.spec.reward_range())?)
     }
+}
+
+/// Estimates need a range of rewards, so the one that was seen stands in if none was declared. The
+/// caller must then drop every bound.
+fn empty_log(spec: Spec) -> Log {
+    let rewards = spec.reward_range();
+    Log::new(spec.with_reward_range(rewards))
 }
 
 fn add_episode(

@@ -96,7 +96,7 @@ impl Logs {
         let read = all.map(|input| declared.read_policy(input, context));
         let choices = read.collect::<Result<Vec<_>>>()?;
         let (has_every_state, allows_zero) = (declared.has_every_state(), declared.allows_zero);
-        let (spec, labels, numbering) = declared.finish(&options.start.list(), context)?;
+        let (mut spec, labels, numbering) = declared.finish(&options.start.list(), context)?;
         let numbered = choices.into_iter().map(|choices| numbering.policy(choices, &spec, &labels));
         let mut policies = numbered.collect::<Result<Vec<_>>>()?;
         let logged_policy = policies.pop_if(|_| options.logged_policy.is_some());
@@ -104,6 +104,7 @@ impl Logs {
         let mut is_acted_in = vec![false; spec.states()];
         for row in files.iter_mut().flat_map(|file| &mut file.rows) {
             numbering.renumber(row);
+            spec.admit_reward(row.reward);
             is_acted_in[row.state as usize] = true;
         }
         for file in files.iter().filter(|file| !file.marks_endings) {

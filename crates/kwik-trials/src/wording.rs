@@ -1,14 +1,14 @@
 //! A trial's result in sentences, in a summary and on a page.
 
 use kwik_acting::figures::{
-    FIGURES, HOW_TO_READ, between, confidence_of, plot, row, sentence, shown, toward_zero,
+    HOW_TO_READ, ask_for_range, between, confidence_of, plot, sentence, shown, table, toward_zero,
 };
 use kwik_acting::refuted;
 use kwik_evaluate::Assessment;
 use kwik_report::numbers::{count, percent, plural, significant};
 use kwik_report::{Page, Summary, safe};
 use kwik_runtime::JobResult;
-use kwik_task::option_names::{FEATURES, REWARD_RANGE};
+use kwik_task::option_names::FEATURES;
 
 use crate::drawing;
 use crate::result::{Group, Range, TrialResult};
@@ -68,9 +68,8 @@ impl TrialResult {
             return format!("no rule was found that does better than {baseline}.");
         } else if self.scale.range == Range::Seen {
             return format!(
-                "nothing is proved, since nothing limits a reward. For bounds, give the least and \
-                 the greatest that are possible, as in {}.",
-                REWARD_RANGE.set_to("LO,HI")
+                "nothing is proved, since nothing limits a reward. {}",
+                ask_for_range()
             );
         }
         let Some(gain) = found.gain else {
@@ -238,7 +237,8 @@ impl JobResult for TrialResult {
         }
         summary.paragraph(self.heading()).gap();
         if !self.is_withdrawn() {
-            summary.table(&FIGURES, self.figures().into_iter().map(row)).gap();
+            let (header, rows) = table(&self.figures());
+            summary.table(&header, rows).gap();
         }
         (0..2).filter_map(|it| self.uncovered(it)).for_each(|it| _ = summary.paragraph(it).gap());
         summary.paragraph(self.assumptions());
@@ -266,7 +266,8 @@ impl JobResult for TrialResult {
                 let plot = plot(format!("{axis} {}", self.quantity()), rows);
                 plot.iter().for_each(|plot| _ = page.chart(title, HOW_TO_READ, plot));
             }
-            page.table(&FIGURES, figures.into_iter().map(row));
+            let (header, rows) = table(&figures);
+            page.table(&header, rows);
         }
         (0..2).filter_map(|it| self.uncovered(it)).for_each(|it| _ = page.paragraph(it));
         page.section("Assumptions").paragraph(self.assumptions());

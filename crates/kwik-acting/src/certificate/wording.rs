@@ -3,7 +3,7 @@
 use kwik_report::{JobName, numbers};
 use kwik_rmax::{Settings, Starts};
 use kwik_task::objective::{meaning, scope};
-use kwik_task::option_names::{EPSILON, GAMMA, HORIZON, REWARD_RANGE, START, STEPS};
+use kwik_task::option_names::{EPSILON, GAMMA, HORIZON, START, STEPS};
 
 use super::certified::{Certified, Origin};
 
@@ -42,12 +42,7 @@ impl Certified<'_> {
                 "No sample can bound a long-run average; {horizon} bounds the sum over H steps."
             ))
         } else {
-            (!self.experience.spec().declares_rewards()).then(|| {
-                format!(
-                    "For bounds, give the least and the greatest reward of one step with {}.",
-                    REWARD_RANGE.set_to("LO,HI")
-                )
-            })
+            (!self.experience.spec().declares_rewards()).then(crate::figures::ask_for_range)
         }
     }
 

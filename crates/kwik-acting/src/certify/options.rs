@@ -16,13 +16,13 @@ use crate::certificate::CertificateOptions;
 use crate::structure::StructureOptions;
 
 /// The options of [`certify()`](crate::certify()). A log cannot show what was never
-/// tried, so the states, the actions and the reward range must be declared.
+/// tried, so bounds need the states, the actions and the reward range declared.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CertifyOptions {
-    /// The least and the greatest reward possible, seen or not
+    /// The least and the greatest reward possible, seen or not; bounds need it, and estimates do not
     #[cfg_attr(feature = "clap", arg(long, value_name = "LO,HI", value_parser = parse_bounds))]
     #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
     pub reward_range: Option<Bounds>,
@@ -30,7 +30,7 @@ pub struct CertifyOptions {
     #[serde(flatten)]
     #[cfg_attr(feature = "clap", command(flatten))]
     pub logs: LogOptions,
-    /// Which policy to certify [default: safest]
+    /// Which policy to certify [default: safest; with no range of rewards, best]
     #[cfg_attr(feature = "clap", arg(long))]
     pub choose: Option<Choose>,
     /// Look for a policy that is proved better than the logged one; needs episodes, or one
@@ -60,6 +60,14 @@ pub struct CertifyOptions {
     /// chances
     #[cfg_attr(feature = "clap", arg(long, value_name = "ENV", help_heading = flags::KNOWN))]
     pub known_support: Option<PathBuf>,
+}
+
+impl CertifyOptions {
+    /// Whether they limit the rewards, other than by a structure.
+    pub(super) fn has_range(&self) -> bool {
+        self.reward_range.or(self.objective.return_range).is_some()
+            || self.objective.rewards.is_some()
+    }
 }
 
 /// Which policy a certificate is for.

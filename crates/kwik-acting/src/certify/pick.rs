@@ -57,7 +57,9 @@ impl Picker<'_> {
     pub(super) fn pick(&self) -> Result<(Certificate, Pick)> {
         let is_structured = self.experience.structure().is_some();
         let is_refuted = self.verdict.against_counts().next().is_some();
-        let wants_best = self.options.choose == Some(Choose::Best);
+        // With no bounds, no policy is safer than another.
+        let wants_best =
+            self.options.choose == Some(Choose::Best) || !self.logs.spec.declares_rewards();
         if self.options.improve {
             self.improve()
         } else if wants_best && is_structured {
@@ -121,7 +123,13 @@ impl Picker<'_> {
         let states = self.experience.spec().states();
         self.context
             .check_memory("the policies tried", 700.0 * self.steps() as f64 * states as f64)?;
-        let chosen = self.ask(|offline| offline.choose_best())?;
+        let mut chosen = self.ask(|offline| offline.choose_best())?;
+        // Where no reward has differed, only a declared range says how far off another might be.
+        if let Some(estimate) =
+            chosen.estimate.as_mut().filter(|_| !self.logs.spec.declares_rewards())
+        {
+            estimate.approximate.take_if(|ends| ends.0 == ends.1);
+        }
         let places = (0..self.steps()).flat_map(|step| (0..states).map(move |state| (step, state)));
         let actions: Vec<_> =
             places.map(|(step, state)| chosen.policy.likeliest(step, state).unwrap_or(0)).collect();
@@ -169,7 +177,7 @@ fn estimated(certificate: Certificate, held_out: Option<ValueEstimate>) -> (Cert
 
 impl Pick {
     /// Which policy this is, and why.
-    pub(super) fn explanation(&self) -> String {
+    pub(super) fn explanation(&self, has_bounds: bool) -> String {
         let (best, safest) = (CHOOSE.set_to("best"), CHOOSE.set_to("safest"));
         let &Self::Safest { room, is_held_out } = self else {
             let reason = match self {
@@ -179,7 +187,8 @@ impl Pick {
                 }
                 _ => "did best on rows held out",
             };
-            return format!("This is the policy that {reason}. {safest} may have a safer bound.");
+            let advice = has_bounds.then(|| format!(" {safest} may have a safer bound."));
+            return format!("This is the policy that {reason}.{}", advice.unwrap_or_default());
         };
         let advice = match room {
             None => format!(". {best} picks the one that is likely to do best."),

@@ -6,11 +6,14 @@ use kwik_env::{Env, EnvOptions};
 use kwik_logs::{Actions, Declared, LogFile, Logs, Row};
 use kwik_rmax::{Experience, Spec, Transition};
 use kwik_runtime::{Context, Input, Result, ensure, usage};
-use kwik_task::option_names::{ACTIONS, REWARDS, STATES};
+use kwik_task::option_names::{
+    ACTIONS, CHOOSE, DETERMINISTIC, EPSILON, REWARDS, STATES, VALUE_RANGE,
+};
 use rayon::prelude::*;
 
-use super::options::CertifyOptions;
+use super::options::{CertifyOptions, Choose};
 use crate::certificate::explain;
+use crate::figures::ask_for_range;
 use crate::structure::{Declaration, StructureTable};
 
 /// The logs, and their counts.
@@ -33,9 +36,22 @@ pub(super) fn read(
             };
             let (states, actions) = (STATES.set_to("N"), ACTIONS.set_to("A,B"));
             ensure!(
-                is_declared,
-                usage!("declare {states} and {actions}, or give {ACTIONS} a file of state,action")
+                is_declared || !options.has_range(),
+                usage!(
+                    "a log cannot show what was never tried, so for bounds declare {states} and \
+                     {actions}, or give {ACTIONS} a file of state,action"
+                )
             );
+            let certificate = &options.certificate;
+            let for_bounds = [
+                (EPSILON.to_string(), certificate.epsilon.is_some()),
+                (VALUE_RANGE.to_string(), certificate.value_range.is_some()),
+                (DETERMINISTIC.to_string(), certificate.deterministic),
+                (CHOOSE.set_to("safest"), options.choose == Some(Choose::Safest)),
+            ];
+            if let Some((option, _)) = for_bounds.iter().find(|it| it.1 && !options.has_range()) {
+                return Err(usage!("{option} is about bounds. {}", ask_for_range()));
+            }
             let objective = match options.improve {
                 true => options.objective.undiscounted_unless_given(),
                 false => options.objective.clone(),

@@ -109,7 +109,7 @@ impl JobResult for CertifyResult {
         }
         self.certified().summarise(&mut summary, &self.heading(), Vec::new());
         refuted::summarise(&self.refuted, summary.gap());
-        summary.paragraph(self.pick.explanation());
+        summary.paragraph(self.pick.explanation(self.experience.spec().declares_rewards()));
         summary
     }
 
@@ -126,7 +126,7 @@ impl JobResult for CertifyResult {
         let certified = self.certified();
         let mut page = Page::new("kwik certify", certified.claim());
         page.paragraph(self.heading()).highlights(certified.highlights());
-        page.paragraph(self.pick.explanation());
+        page.paragraph(self.pick.explanation(self.experience.spec().declares_rewards()));
         refuted::describe(&self.refuted, &mut page);
         certified.describe(&mut page, None);
         Some(page)

@@ -28,7 +28,10 @@ impl Withdrawal {
     /// Falls back on importance weights, or adds to `refuted` why it cannot.
     pub(super) fn new(picker: &Picker<'_>, refuted: &mut Vec<Refuted>) -> Result<Self> {
         let &Picker { logs, verdict, settings, options, context, .. } = picker;
-        let can_weigh = !options.improve && verdict.of_all.is_none() && logs.has_propensities();
+        let can_weigh = !options.improve
+            && verdict.of_all.is_none()
+            && logs.has_propensities()
+            && logs.spec.declares_rewards();
         let Some(prepared) = can_weigh.then(|| logs.for_bounds(false, context).ok()).flatten()
         else {
             return Ok(Self { weighted: None });

@@ -8,6 +8,7 @@ use kwik_task::option_names::{
 };
 
 use super::result::{Account, EvaluateResult, Logged, Start};
+use crate::figures::ask_for_range;
 
 /// Weights that leave fewer effective episodes than this share are worth a remark.
 const THIN_WEIGHTS: f64 = 0.01;
@@ -52,16 +53,13 @@ impl EvaluateResult {
     fn want_of_bounds(&self) -> Vec<String> {
         let range = REWARD_RANGE.set_to("LO,HI");
         let Some(runs) = self.long_runs() else {
-            let is_alike =
-                self.evaluation.policy.estimate.is_some_and(|it| it.approximate.is_none());
+            let is_alike = self.episodes > 0
+                && self.evaluation.policy.estimate.is_some_and(|it| it.approximate.is_none());
             let unseen = format!(
                 "Every episode earned the same, but an outcome with a chance of up to {} may not have shown.",
                 numbers::percent((3.0 / self.episodes as f64).min(1.0))
             );
-            let advice = format!(
-                "For bounds, give the least and the greatest reward of a step with {range}."
-            );
-            return is_alike.then_some(unseen).into_iter().chain([advice]).collect();
+            return is_alike.then_some(unseen).into_iter().chain([ask_for_range()]).collect();
         };
         let warm_up = numbers::plural(runs.warm_up, "step");
         let restarts = format!(
@@ -127,7 +125,9 @@ impl EvaluateResult {
     fn remarks_on(&self, logged: &Logged) -> impl Iterator<Item = String> {
         let by_counts = logged.methods.contains(&Method::Counts);
         let is_thin = |effective: f64| effective < THIN_WEIGHTS * self.episodes as f64;
-        let is_unknown = self.evaluation.gain.is_some() && self.evaluation.better().is_none();
+        let is_unknown = self.evaluation.gain.is_some()
+            && self.evaluation.better().is_none()
+            && self.range.is_declared();
         let wants_counts = logged.effective_episodes.is_some_and(|it| is_unknown || is_thin(it));
         let left_alone = logged.states_left_alone.filter(|&states| states > 0);
         let names_logged = self.names.iter().any(|name| name == "logged");

@@ -10,7 +10,7 @@ use kwik_task::{Episodic, ObjectiveOptions};
 
 use super::default_objective::judge;
 use super::differences::{Differences, frequencies};
-use super::errors::Failure;
+use super::errors::{Failure, explain};
 use super::options::{Plan, Player};
 use super::result::{Account, EvaluateResult, Logged, Start, Uncovered};
 use crate::audit::Verdict;
@@ -163,7 +163,7 @@ impl<'a> Inquiry<'a> {
     /// `None` is the logged policy.
     fn result(
         &self,
-        findings: Findings,
+        mut findings: Findings,
         policies: &[Option<&Policy>],
         names: Vec<String>,
         states_left_alone: Option<usize>,
@@ -176,6 +176,11 @@ impl<'a> Inquiry<'a> {
                  broken episodes first"
             )
         );
+        let rewards = self.logs.spec.declares_rewards().then(|| log.spec().reward_range());
+        let range = ReturnRange::new(self.range.objective(), rewards, self.objective.return_range);
+        if rewards.is_none() {
+            findings.evaluation = findings.evaluation.without_bounds();
+        }
         let (visits, logged) = frequencies(log.spec(), &log.tries())?;
         let uncovered = |gap: &Gap| Uncovered {
             state: labels.state(gap.state).into(),
@@ -194,12 +199,7 @@ impl<'a> Inquiry<'a> {
             let is_value =
                 goal.gamma() == 1.0 && steps == goal.steps() && log.spec().start().is_none();
             let same = found[index]?.estimate.filter(|_| is_value && is_fair);
-            let mut found = EpisodeReturn::agreeing(
-                &returns,
-                same,
-                (Some(log.spec().reward_range()), steps),
-                self.delta,
-            )?;
+            let mut found = EpisodeReturn::agreeing(&returns, same, (rewards, steps), self.delta)?;
             found.approximate = found.approximate.filter(|_| is_fair);
             Some(found)
         };
@@ -208,8 +208,8 @@ impl<'a> Inquiry<'a> {
             refuted: Vec::new(),
             is_withdrawn: false,
             episode_returns: [0, 1].map(of_logged),
-            range: self.range,
-            declared: (Some(log.spec().reward_range()), self.objective.return_range),
+            range: range.map_err(|error| explain(error, labels))?,
+            declared: (rewards, self.objective.return_range),
             delta: self.delta,
             names,
             steps: visits.iter().sum(),

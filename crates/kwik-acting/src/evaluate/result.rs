@@ -105,7 +105,7 @@ pub(super) enum Account {
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Played {
-    pub(super) env: String,
+    pub(super) environment: String,
     pub(super) seed: u64,
     pub(super) stopped: Ending,
     #[serde(skip)]
@@ -122,7 +122,7 @@ pub(super) struct Played {
 impl Played {
     pub(super) fn new(source: &Source, options: &EvaluateOptions, stopped: Ending) -> Self {
         Self {
-            env: source.name().into(),
+            environment: source.name().into(),
             seed: options.seed.unwrap_or(0),
             stopped,
             epsilon: options.epsilon,

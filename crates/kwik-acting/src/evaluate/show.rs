@@ -6,7 +6,7 @@ use kwik_runtime::JobResult;
 use kwik_task::objective::quantity;
 
 use super::result::{Account, EvaluateResult};
-use crate::figures::{FIGURES, HOW_TO_READ, likely, plot, row, sentence, shown};
+use crate::figures::{HOW_TO_READ, likely, plot, sentence, shown, table};
 use crate::refuted;
 
 const UNCOVERED: [&str; 3] = ["state", "action", "visits an episode"];
@@ -38,10 +38,6 @@ impl EvaluateResult {
                 "The dot is the estimate. The line is an approximate 95% interval, not a bound.";
             page.chart(sentence(title), caption, &plot);
         }
-    }
-
-    fn figures(&self) -> impl Iterator<Item = Vec<String>> {
-        self.rows().into_iter().map(row)
     }
 
     fn fields(&self) -> Vec<(&'static str, String)> {
@@ -88,7 +84,8 @@ impl JobResult for EvaluateResult {
         summary.paragraph(self.claim()).gap();
         refuted::summarise(&self.refuted, &mut summary);
         summary.paragraph(self.heading()).gap();
-        summary.table(&FIGURES, self.figures()).gap().fields(self.fields());
+        let (header, figures) = table(&self.rows());
+        summary.table(&header, figures).gap().fields(self.fields());
         if let Some((text, header, rows)) = self.changes() {
             let header = header.each_ref().map(String::as_str);
             summary.gap().paragraph(text).gap().table(&header, rows.into_iter().take(ROWS_PRINTED));
@@ -131,7 +128,8 @@ impl JobResult for EvaluateResult {
             let caption = format!("{HOW_TO_READ}{}", if gain.is_empty() { "" } else { overlap });
             page.chart("What is to be expected of an episode", caption, &plot);
         }
-        page.table(&FIGURES, self.figures());
+        let (header, figures) = table(&rows);
+        page.table(&header, figures);
         if let Some((name, text)) = self.episode_returns[0].as_ref().map(|it| it.field()) {
             page.paragraph(format!("Undiscounted {name}: {text}."));
         }

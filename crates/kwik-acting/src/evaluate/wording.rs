@@ -45,7 +45,7 @@ impl EvaluateResult {
                     (_, Some(aim)) => format!(", and did not reach {EPSILON} {aim}"),
                     _ => String::new(),
                 };
-                let (env, steps) = (safe(&played.env), numbers::plural(self.steps, "step"));
+                let (env, steps) = (safe(&played.environment), numbers::plural(self.steps, "step"));
                 format!("Played {players} in {env} for {steps}, {episodes}{each}{end}.")
             }
             Account::Logged(logged) => {
@@ -111,12 +111,13 @@ impl EvaluateResult {
             (None, _) => "Nothing is proved.".into(),
             (Some((text, ..)), None) => format!("That is {text}."),
             (Some((text, least, most)), Some(gain)) => {
+                let (policy, baseline) = (self.name(0), self.name(1));
                 let verdict = match (least > 0.0, most < 0.0) {
-                    (true, _) => "This policy is likely better than the baseline",
-                    (_, true) => "This policy is likely worse than the baseline",
-                    _ => "Whether this policy is better than the baseline is unknown",
+                    (true, _) => format!("{policy} is likely better than {baseline}"),
+                    (_, true) => format!("{policy} is likely worse than {baseline}"),
+                    _ => format!("whether {policy} is better than {baseline} is unknown"),
                 };
-                format!("{verdict}: the gain is about {gain}, and {text}.")
+                sentence(format!("{verdict}: the gain is about {gain}, and {text}."))
             }
         }
     }

@@ -35,7 +35,7 @@ Examples:
   kwik certify --structure shop.csv --rolls demand.csv
   kwik certify trial.csv --improve --features age,region --logged-policy uniform --policy rule.json
 
-A log cannot show what was never tried, so the states, actions and reward range must be declared.
+A log cannot show what was never tried, so bounds need the states, actions and reward range.
 A log with one decision a row needs only its action, its reward and the chance of that action.";
 
 const PREDICT: &str = "\
@@ -81,10 +81,9 @@ pub(crate) enum Command {
     },
     /// Get a policy and its certificate from logged transitions, with no simulator
     #[command(after_help = CERTIFY)]
-    #[command(mut_arg("reward_range", |it| declared(it, &["rewards", "return_range", "improve", "features"])))]
-    #[command(mut_arg("actions", |it| declared(it, &["improve", "features"])))]
     Certify {
-        /// Tables of state, action, reward, next_state and optionally terminal, in any row order
+        /// Tables of state, action, reward, next_state and optionally terminal, episode, step and
+        /// propensity; or of one decision a row
         #[arg(required_unless_present = "structure", value_name = "LOG.csv")]
         logs: Vec<Input>,
         #[command(flatten)]
@@ -94,9 +93,9 @@ pub(crate) enum Command {
     #[command(after_help = EVALUATE, mut_group("EnvOptions", |it| it.conflicts_with("log")))]
     #[command(mut_arg("average", shown))]
     Evaluate {
-        /// A table of state, action and optionally probability and step; or "logged", for whatever
-        /// wrote the logs. With one decision a row: uniform, always:ACTION, column:NAME,
-        /// chance:NAME or a saved rule
+        /// A table of state, action and optionally probability and step; the kernel agent's JSON; or
+        /// "logged", for whatever wrote the logs. With one decision a row: uniform, always:ACTION,
+        /// column:NAME, chance:NAME or a saved rule
         #[arg(value_name = "POLICY")]
         policy: Input,
         #[arg(value_name = "ENV", help = Env::CHOICES, required_unless_present = "log")]
@@ -140,11 +139,6 @@ pub(crate) enum Command {
 /// For an option that many jobs take, and only this one has a use for.
 fn shown(flag: Arg) -> Arg {
     flag.hide(false)
-}
-
-/// Requires a flag, unless a structure or one of `others` says the same.
-fn declared(flag: Arg, others: &[&'static str]) -> Arg {
-    flag.required_unless_present_any(["structure", "known_support"].iter().chain(others))
 }
 
 impl Command {

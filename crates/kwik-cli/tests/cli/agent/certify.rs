@@ -132,7 +132,10 @@ fn a_row_that_contradicts_the_declaration_is_named() {
 fn declarations_are_required_and_an_unclear_ending_is_refused() {
     let s = Scratch::new();
     s.write("log.csv", "state,action,reward,next_state,done\n0,0,0,0,1\n");
-    assert_contains(&s.misused("certify log.csv --states 1 --actions 0"), "--reward-range");
+    assert_contains(
+        &s.misused("certify log.csv --states 1 --actions 0 --epsilon 1"),
+        "--reward-range",
+    );
     assert_contains(&s.misused("certify log.csv --actions 0 --reward-range 0,1"), "--states");
     assert_contains(
         &s.fails("certify log.csv --states 1 --actions 0 --reward-range 0,1"),
