@@ -242,6 +242,9 @@ def test_tallies_are_their_rows():
         ({"next_state": 0}, {}, "`next_state` suggests that one row leads to another"),
         ({}, {"baseline": "always:leter"}, "no action `leter`; they have `call`"),
         ({}, {"baseline": "column:action"}, "cannot see the logged action"),
+        ({}, {"baseline": "letter"}, "no file `letter`; .* always:ACTION"),
+        ({"region": ["N", "N", "n"] * 100}, {}, "`region`: `N` and `n` may be one label or two"),
+        ({"action": ["arm1", "arm1", "Arm1"] * 100}, {}, "`arm1` and `Arm1` may be one label"),
         ({}, {"actions": ["call"]}, "which `actions` lacks"),
         ({}, {"depth": 6}, "from 0 to 5"),
         ({}, {"policy": "rule.csv"}, "ends in .json"),
@@ -252,11 +255,37 @@ def test_bad_input_names_its_cause(change, options, message):
         improve(trial(300).assign(**change), **options)
 
 
-def test_labels_that_differ_only_in_case_are_pointed_out():
-    log = trial(300)
-    log.loc[299, "region"] = "n"
-    with pytest.warns(kwik.KwikWarning, match="`N` and `n` are taken to be different"):
-        improve(log)
+def full_width(text):
+    return "".join(chr(ord(it) + 0xFEE0) for it in str(text))
+
+
+def test_a_log_as_people_type_it_gives_the_clean_result():
+    clean = trial().replace({"N": "north", "S": "south"}).drop(columns="propensity")
+    typed = clean.astype({"age": object})
+    for start, slip in enumerate([str.upper, str.title, full_width]):
+        for offset, name in enumerate(["region", "action"]):
+            typed.loc[start + offset :: 9, name] = clean[name][start + offset :: 9].map(slip)
+    typed.loc[::7, "age"] = clean.age[::7].map(full_width)
+    typed.to_csv("typed.csv", index=False)
+    expected = improve(clean, logged_policy="uniform", baseline="always:call")
+    with pytest.warns(kwik.Note, match="`(region|action)` is spelled in several ways"):
+        found = improve("typed.csv", logged_policy="uniform", baseline="always:Call")
+    assert found.better
+    assert found.to_dict() == expected.to_dict()
+    assert (found.policy.predict("typed.csv") == found.policy.predict(clean)).all()
+
+
+def test_case_may_carry_a_meaning_in_a_short_label():
+    log = trial().replace({"call": "a", "letter": "A"})
+    rule = improve(log, actions=["a", "A", "none"]).policy
+    assert [*rule.predict({"age": [70, 70], "region": ["N", "S"]})] == ["a", "A"]
+    with pytest.raises(kwik.InputError, match="row 0, column `region`: `N` and `n` may be one"):
+        rule.predict({"age": [70], "region": ["n"]})
+
+
+def test_certify_without_improve_says_what_a_trial_needs():
+    with pytest.raises(kwik.UsageError, match="add `improve`"):
+        kwik.certify(trial(50))
 
 
 def test_a_log_needs_propensities_or_a_logged_policy():

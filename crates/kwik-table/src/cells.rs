@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::decompose_compatible;
 
 /// A spreadsheet saves TRUE and FALSE in its user's language.
 const SPREADSHEET_BOOLEANS: [(&str, &str); 15] = [
@@ -76,6 +77,20 @@ fn composed(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.nfc().map(|character| if character == '\u{a0}' { ' ' } else { character }).collect()
+}
+
+/// Text with the full-width and half-width forms of East Asian keyboards at their usual width.
+pub fn usual_width(text: &str) -> Cow<'_, str> {
+    let is_form = |character| matches!(character, '\u{3000}' | '\u{ff01}'..='\u{ffee}');
+    if !text.contains(is_form) {
+        return text.into();
+    }
+    let mut usual = String::new();
+    text.chars().for_each(|character| match is_form(character) {
+        true => decompose_compatible(character, |part| usual.push(part)),
+        false => usual.push(character),
+    });
+    usual.nfc().collect()
 }
 
 /// Whether the cell says "no value", as spreadsheets, pandas, R and databases write it.

@@ -33,7 +33,7 @@ impl FromStr for DecimalMark {
 impl DecimalMark {
     /// The finite number that `cell` is under this mark.
     pub(crate) fn parse(self, cell: &str) -> Option<f64> {
-        self.parse_plain(cell).or_else(|| self.parse_formatted(cell))
+        self.parse_plain(cell).or_else(|| self.parse_formatted(&crate::usual_width(cell)))
     }
 
     /// As [`DecimalMark::parse`], for a number as programs write it.

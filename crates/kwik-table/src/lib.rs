@@ -18,7 +18,7 @@ mod split;
 mod table;
 mod writer;
 
-pub use cells::{boolean, is_missing, label};
+pub use cells::{boolean, is_missing, label, usual_width};
 pub use decimal::{DecimalMark, is_number};
 pub use error::{Error, Fault};
 pub use frame::{Cells, Frame};

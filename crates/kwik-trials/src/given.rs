@@ -14,6 +14,7 @@ use kwik_uplift::Policy;
 use crate::layout::Layout;
 use crate::log::Log;
 use crate::rule::Rule;
+use crate::spellings::Spellings;
 use crate::values::Values;
 
 const MOST_ACTIONS: usize = 1000;
@@ -140,9 +141,9 @@ impl Given {
             Self::Logged | Self::SavedRule(_) => Policy::Logged,
             Self::Uniform => Policy::Uniform,
             Self::Always(action) => {
-                let arm =
-                    arms.names.get(&kwik_table::label(action)).filter(|&it| it < arms.offered);
-                Policy::Always(arm.ok_or_else(|| arms.lacks(action))? as u32)
+                let arm = arms.number(&kwik_table::label(action))?;
+                ensure!(arm < arms.offered, arms.lacks(action));
+                Policy::Always(arm as u32)
             }
             Self::Column(_) | Self::Rule(_) => arms.actions(own)?,
             Self::Chance(_) => Policy::ChanceOfLogged(own.cells.clone()),
@@ -210,6 +211,7 @@ fn of_states(input: &Input, states: &Values, arms: &mut Arms, context: &Context)
 pub(crate) struct Arms {
     pub(crate) names: Interner,
     pub(crate) offered: usize,
+    pub(crate) spellings: Spellings,
 }
 
 impl Arms {
@@ -218,7 +220,9 @@ impl Arms {
     }
 
     pub(crate) fn number(&mut self, action: &str) -> Result<usize> {
-        let (arm, action) = (self.names.intern(action), safe(action));
+        let usual =
+            if self.names.get(action).is_some() { None } else { self.spellings.find(action)? };
+        let (arm, action) = (self.names.intern(usual.unwrap_or(action)), safe(action));
         ensure!(
             arm < MOST_ACTIONS,
             invalid!("there are more than {MOST_ACTIONS} actions, such as `{action}`; group them")
@@ -239,9 +243,8 @@ impl Arms {
 
     /// Refuses a policy none of whose actions is known, as a slip of spelling would make it.
     fn actions(&mut self, own: &Values) -> Result<Policy> {
-        let is_known = |label| self.names.get(label).is_some_and(|arm| arm < self.offered);
-        ensure!(own.labels().any(is_known), self.lacks(own.label(0)));
         let arms = own.labels().map(|label| self.number(label)).collect::<Result<Vec<_>>>()?;
+        ensure!(arms.iter().any(|&arm| arm < self.offered), self.lacks(own.label(0)));
         Ok(Policy::Actions(own.cells.iter().map(|&it| arms[it as usize] as u32).collect()))
     }
 

@@ -8,6 +8,7 @@ mod log;
 mod question;
 mod result;
 mod rule;
+mod spellings;
 mod values;
 mod wording;
 

@@ -78,10 +78,11 @@ impl Reading<'_> {
             log.copies = if self.options.count.is_none() { all - kept.len() } else { 0 };
         }
         log.features.iter().take(self.listed().len()).try_for_each(Values::refuse_identifier)?;
+        let actions = self.options.actions.is_none().then_some(&mut log.actions);
         log.features
-            .iter()
-            .chain([&log.actions])
-            .for_each(|it| it.warn_of_near_twins(self.context));
+            .iter_mut()
+            .chain(actions)
+            .try_for_each(|it| it.merge_spellings(self.context))?;
         Ok(log)
     }
 
@@ -114,6 +115,7 @@ impl Reading<'_> {
         meet(&mut log.others, &table, &others)?;
         let readers = self.policies.iter().map(|policy| policy.reader(&table, &layout));
         let readers = readers.collect::<Result<Vec<_>>>()?;
+        log.actions.name = table.name(layout.action).into();
         log.persons.name = layout.person.map_or(String::new(), |it| table.name(it).into());
 
         while let Some(row) = table.next_row()? {
@@ -141,7 +143,7 @@ impl Reading<'_> {
 
     fn read_decision(&self, row: &Row<'_>, layout: &Layout, log: &mut Log) -> Result<()> {
         if let Some(column) = layout.terminal {
-            let message = "the episode goes on, but this question is for one decision a row";
+            let message = "the episode goes on, but features, rules and policies such as `uniform` are for one decision a row";
             ensure!(row.flag(column)?, row.error(column, message));
         }
         log.actions.push(&row.label(layout.action)?);

@@ -17,6 +17,7 @@ use crate::layout::has_one_step_a_row;
 use crate::log::{Log, Reading};
 use crate::result::{Candidate, Scale, TrialResult};
 use crate::rule::{Described, KIND, Rule};
+use crate::spellings::Spellings;
 use crate::values::Values;
 
 const USUAL_LEVELS: usize = 3;
@@ -120,11 +121,13 @@ impl Question {
         let mut policies = self.policy.iter().chain(&self.baseline).chain(&self.logged_policy);
         let Some(first) = first else { return false };
         let is_saved_rule = |given: &Given| matches!(given, Given::SavedRule(path) if path.is_file() && Rule::load(path, context).is_ok());
+        let declares_nothing = self.logs.actions.is_none() && self.misplaced.is_none();
         !self.logs.features.is_empty()
             || self.logs.column.iter().any(|(role, _)| role == "person")
             || policies.any(|given| given.needs_a_trial() || is_saved_rule(given))
             || self.policy.is_none() && (self.depth.is_some() || self.baseline.is_some())
-            || !self.lacks_improve && has_one_step_a_row(first, &self.logs, context)
+            || (!self.lacks_improve || declares_nothing)
+                && has_one_step_a_row(first, &self.logs, context)
     }
 
     /// Judges the policy, or finds a rule. Bounds that rest on a refuted assumption are left out.
@@ -157,7 +160,10 @@ impl Question {
 
     fn check(&self) -> Result<()> {
         let log = "a log with one decision a row";
-        ensure!(!self.lacks_improve, usage!("to find a rule in {log}, add {IMPROVE}"));
+        ensure!(
+            !self.lacks_improve,
+            usage!("with no `next_state` this is {log}; to find a rule in it, add {IMPROVE}")
+        );
         if let Some(name) = self.misplaced {
             return Err(usage!("{name} does not apply to {log}"));
         }
@@ -175,6 +181,13 @@ impl Question {
         let delta = self.delta.map_or(Delta::new(0.05), Ok).map_err(|error| usage!("{error}"))?;
         let load = |given: &Option<Given>| match given {
             Some(Given::SavedRule(path)) => Rule::load(path, context).map(Given::Rule),
+            Some(Given::Table(Input::Path(path))) if !path.exists() && path.as_os_str() != "-" => {
+                Err(invalid!(
+                    "there is no file `{}`; a policy may also be logged, uniform, always:ACTION, \
+                 column:NAME or chance:NAME",
+                    safe(&path.to_string_lossy())
+                ))
+            }
             _ => Ok(given.clone().unwrap_or(Given::Logged)),
         };
         let given = [load(&self.policy)?, load(&self.baseline)?, load(&self.logged_policy)?];
@@ -236,8 +249,13 @@ impl Question {
             Some(Actions::Shared(list)) => list.sorted(),
             Some(_) => return Err(usage!("in a trial, {ACTIONS} is a list such as a,b")),
         };
-        let mut arms = Arms { names: Interner::default(), offered: offered.len() };
+        let mut arms = Arms {
+            names: Interner::default(),
+            offered: offered.len(),
+            spellings: Spellings::default(),
+        };
         offered.iter().try_for_each(|action| arms.number(action).map(drop))?;
+        arms.spellings = Spellings::new(&offered);
         match log.actions.labels().find(|action| arms.names.get(action).is_none()).map(safe) {
             Some(action) => {
                 Err(invalid!("the logs have the action `{action}`, which {ACTIONS} lacks"))

@@ -236,6 +236,10 @@ struct Json<'a> {
     #[serde(flatten)]
     found: Option<Found<'a>>,
     refuted: &'a [Refuted],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_bounds: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    minimize: bool,
     uncovered: Vec<Gap<'a>>,
     method: &'static str,
     steps: usize,
@@ -267,6 +271,8 @@ impl Serialize for TrialResult {
                 held_out: self.findings.persons,
             }),
             refuted: &self.refuted,
+            no_bounds: (self.scale.range == Range::Seen).then_some("no_reward_range"),
+            minimize: self.scale.minimize,
             uncovered: self.gaps(),
             method: if self.is_weighted { "weights" } else { "returns" },
             steps: self.rows,

@@ -8,6 +8,7 @@ use kwik_table::{Column, Name, Row, Table, Writer};
 use kwik_uplift::{Test, Tree};
 use serde::{Deserialize, Serialize};
 
+use crate::spellings::Spellings;
 use crate::values::number;
 
 /// Of the saved file.
@@ -20,6 +21,9 @@ pub struct Rule {
     pub(crate) tree: Tree<String>,
     /// Those that the tree tests.
     features: Vec<Described>,
+    /// Of each one's categories.
+    #[serde(skip)]
+    spellings: Vec<Spellings>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +50,7 @@ impl TryFrom<Unchecked> for Rule {
             }
         }
         features.iter_mut().filter_map(|it| it.categories.as_mut()).for_each(|it| it.sort());
-        Ok(Self { tree, features })
+        Ok(Self::over(features, tree))
     }
 }
 
@@ -89,7 +93,13 @@ impl Rule {
         let name = |&feature: &u32| features[feature as usize].name.clone();
         let tree = tree.renamed(&name, &category, &|&it| arm(it as usize));
         let is_tested = |it: &&Described| tree.tests().iter().any(|test| *test.0 == it.name);
-        Self { features: features.iter().filter(is_tested).cloned().collect(), tree }
+        Self::over(features.iter().filter(is_tested).cloned().collect(), tree)
+    }
+
+    fn over(features: Vec<Described>, tree: Tree<String>) -> Self {
+        let spellings =
+            |it: &Described| Spellings::new(it.categories.as_deref().unwrap_or_default());
+        Self { spellings: features.iter().map(spellings).collect(), tree, features }
     }
 
     /// Reads what [`save`](Self::save) wrote.
@@ -130,9 +140,13 @@ impl Rule {
                 cells.push((name, number(row, column)?, "".into()));
                 continue;
             };
-            let own = row.label(column)?;
+            let mut own = row.label(column)?;
             if known.binary_search_by(|it| it.as_str().cmp(&own)).is_err() {
-                new = Some(cells.len());
+                let found = self.spellings[cells.len()].find(&own);
+                match found.map_err(|doubt| row.error(column, doubt.to_string()))? {
+                    Some(usual) => own = usual.into(),
+                    None => new = Some(cells.len()),
+                }
             }
             cells.push((name, f64::NAN, own));
         }

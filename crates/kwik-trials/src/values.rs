@@ -1,12 +1,15 @@
 //! One column of a trial, as numbers or as categories.
 
+use std::cmp::Reverse;
+
 use foldhash::{HashMap, HashSet};
 use kwik_report::{numbers, safe};
-use kwik_runtime::{Cells, Context, Result, invalid};
+use kwik_runtime::{Cells, Context, Located, Result, invalid};
 use kwik_table::{Column, Interner, Role, Row, Table, is_number};
 use kwik_uplift::Feature;
 
 use crate::rule::Described;
+use crate::spellings::Spellings;
 
 /// A column with more different numbers than this is no list of codes.
 const MOST_CODES: usize = 20;
@@ -126,16 +129,29 @@ impl Values {
         ))
     }
 
-    /// Labels are compared exactly, so a slip of the keyboard makes a new one.
-    pub(crate) fn warn_of_near_twins(&self, context: &Context) {
-        let key = |label: &str| label.trim_end_matches('.').to_lowercase();
-        let mut met = HashMap::default();
-        let twins = self.labels().find_map(|it| Some([met.insert(key(it), it)?, it].map(safe)));
-        if let Some([one, other]) = twins {
-            context.warning(format!(
-                "`{one}` and `{other}` are taken to be different; if not, spell them alike"
+    /// Reads each label as the commonest of its spellings.
+    pub(crate) fn merge_spellings(&mut self, context: &Context) -> Result<()> {
+        if self.is_text != Some(true) {
+            return Ok(());
+        }
+        let (typed, column) = (std::mem::take(&mut self.labels), safe(&self.name));
+        let mut counts = vec![0; typed.len()];
+        self.cells.iter().filter(|it| !it.is_nan()).for_each(|&it| counts[it as usize] += 1);
+        let mut ranked = Vec::from_iter(typed.labels());
+        ranked.sort_by_cached_key(|&label| (Reverse(typed.get(label).map(|it| counts[it])), label));
+        let (spellings, mut places, mut example) = (Spellings::new(&ranked), Vec::new(), None);
+        for label in typed.labels() {
+            let usual = spellings.find(label).at(format!("column `{column}`"))?.unwrap_or(label);
+            example = example.or((usual != label).then(|| [label, usual].map(safe)));
+            places.push(self.labels.intern(usual) as f64);
+        }
+        self.cells.iter_mut().filter(|it| !it.is_nan()).for_each(|it| *it = places[*it as usize]);
+        if let Some([label, usual]) = example {
+            context.note(format!(
+                "`{column}` is spelled in several ways; `{label}` is read as `{usual}`"
             ));
         }
+        Ok(())
     }
 
     fn is_a_numbering(&self) -> bool {

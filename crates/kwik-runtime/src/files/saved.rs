@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::output::Output;
-use crate::claims::{SAVE, Use};
+use crate::claims::Use;
 use crate::context::Context;
 use crate::error::{Error, Located, Result};
 use crate::{ensure, invalid};
@@ -93,7 +93,7 @@ impl Saved {
     /// # Errors
     /// If they are no saved state of a known format.
     pub fn from_json(name: String, json: Vec<u8>) -> Result<Self> {
-        let foreign = || invalid!("{name} is not a file that kwik's {SAVE} wrote");
+        let foreign = || invalid!("{name} is not a JSON file that kwik saved");
         if !json.trim_ascii_start().starts_with(b"{") {
             return Err(foreign());
         }

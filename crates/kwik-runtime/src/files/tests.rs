@@ -122,7 +122,7 @@ fn the_wrong_file_is_refused_with_the_reason() {
     check_error(parse(&SAVED[..40]), "damaged or incomplete");
     check_error(parse(SAVED.replace("values", "lost")), "missing field `values`");
     for foreign in ["", "state,action\n", "{}", "[1,\"toy\"]"] {
-        check_error(parse(foreign), "not a file that kwik's --save wrote");
+        check_error(parse(foreign), "not a JSON file that kwik saved");
     }
 }
 
