@@ -76,6 +76,22 @@ def stable_baselines() -> None:
     print(f"select prefers: {best}")
 
 
+def memory_and_masks() -> None:
+    harness.require("sb3_contrib")
+    contrib = importlib.import_module("sb3_contrib")
+    masker = importlib.import_module("sb3_contrib.common.wrappers").ActionMasker
+    pole: Any = gymnasium.make("CartPole-v1", max_episode_steps=50)
+    recurrent = contrib.RecurrentPPO("MlpLstmPolicy", pole, seed=0)
+    for weights in recurrent.policy.parameters():
+        weights.data.normal_()  # So that its memory matters
+    agree("RecurrentPPO", recurrent, pole, recurrent.get_env())
+
+    balanced = masker(pole, lambda it: np.arange(2) == (it.unwrapped.state[2:].sum() > 0))
+    found = kwiklearn.evaluate(contrib.MaskablePPO("MlpPolicy", balanced, seed=0), episodes=8)
+    harness.agree("MaskablePPO, where only the action that balances is allowed", found.value, 50, 0)
+
+
 if __name__ == "__main__":
     rare_failure()
     stable_baselines()
+    memory_and_masks()

@@ -69,7 +69,14 @@ class Model:
             return self.policy(observation)
         more = {}
         if self.takes_masks and self.server is not None:
-            more["action_masks"] = self.server.env.get_wrapper_attr("action_masks")()
+            try:
+                masks = self.server.env.get_wrapper_attr("action_masks")
+            except AttributeError:
+                raise UsageError(
+                    "a maskable policy needs an environment that has `action_masks()`, alone or in "
+                    "a DummyVecEnv"
+                ) from None
+            more["action_masks"] = masks()
         action, self.memory = self.policy.predict(
             observation, self.memory, deterministic=True, **more
         )

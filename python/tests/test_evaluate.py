@@ -125,3 +125,94 @@ def test_a_policy_is_not_silently_taken_for_another():
     unproved = kwik.certify(log, states=1, actions=[0, 1], improve=True, **RETURNS)
     with pytest.warns(kwik.KwikWarning, match="not proved better"):
         assert len(unproved.policy) <= 1
+
+
+def coin_log(episodes=1500):
+    """Two tosses an episode, by a uniform logger. `safe` pays 3, and `bold` 10 half of the time."""
+    random, rows = np.random.default_rng(0), 2 * episodes
+    step, is_bold = np.arange(rows) % 2, random.random(rows) < 0.5
+    return pd.DataFrame(
+        {
+            "episode": np.arange(rows) // 2,
+            "state": step,
+            "action": np.where(is_bold, "bold", "safe"),
+            "reward": np.where(is_bold, 10 * (random.random(rows) < 0.5), 3),
+            "next_state": 1,
+            "terminal": step == 1,
+            "propensity": 0.5,
+        }
+    )
+
+
+BOLD = {0: "bold", 1: "bold"}
+
+
+@pytest.mark.parametrize(
+    ("ask", "truth"),
+    [
+        (lambda log: kwik.evaluate("logged", log=log), 8),
+        (lambda log: kwik.evaluate(BOLD, log=log, baseline="logged"), 10),
+        (lambda log: kwik.evaluate(BOLD, log=log, markov=True), 10),
+        (lambda log: kwik.certify(log, gamma=1), 10),
+        (lambda log: kwik.certify(log, gamma=0.5, minimize=True), 4.5),
+        (lambda log: kwik.certify(log, horizon=1, states=2, actions=["bold", "safe"]), 5),
+        (lambda log: kwik.certify(log, improve=True), 9.5),
+    ],
+)
+def test_a_log_with_no_reward_range_gives_estimates_and_no_bound(ask, truth):
+    result = ask(coin_log())
+    found = result.to_dict()
+    assert result.value == pytest.approx(truth, abs=0.7)
+    assert result.no_bounds == "no_reward_range"
+    for part in found, found.get("baseline", {}), found.get("gain", {}):
+        assert part.get("lower") is part.get("upper") is part.get("better") is None
+    assert "reward_range" in str(result)
+    assert "confidence" not in str(result)
+
+
+def test_with_no_reward_range_nothing_passes_for_a_bound():
+    assert not np.isfinite(kwik.certify(coin_log()).bounds).any()
+    barren = coin_log().assign(reward=0)
+    assert (
+        kwik.evaluate("logged", log=barren).approximate is kwik.certify(barren).approximate is None
+    )
+    for option in {"epsilon": 1}, {"choose": "safest"}, {"deterministic": True}:
+        with pytest.raises(kwik.UsageError, match="For bounds, give"):
+            kwik.certify(coin_log(), **option)
+    with pytest.raises(kwik.UsageError, match="for bounds declare `states"):
+        kwik.certify(coin_log(), reward_range=(0, 10))
+
+
+def test_a_report_shows_the_call_as_it_was_made(tmp_path):
+    kwik.evaluate("logged", log=coin_log(), baseline=BOLD).report("log.html")
+    page = (tmp_path / "log.html").read_text()
+    assert "('logged', log=&lt;DataFrame&gt;, baseline={0: 'bold'" in page
+    assert "<code>reward_range=(LO, HI)</code>" in page
+
+
+class BasePolicy:
+    """Stands in for Stable-Baselines3's, which `cargo xtask peers given_policies` tries itself."""
+
+    __module__ = "stable_baselines3.common.policies"
+
+
+class Recurrent(BasePolicy):
+    def predict(self, observation, state=None, episode_start=None, deterministic=False):
+        """Takes action 1 only with no memory."""
+        return np.array(int(state is None)), "memory"
+
+
+class Maskable(BasePolicy):
+    def predict(self, observation, state=None, deterministic=False, action_masks=None):
+        return np.argmax(action_masks), None
+
+
+def test_a_recurrent_model_forgets_between_episodes_and_a_maskable_one_gets_masks():
+    env = kwik.Simulator(lambda age, it, _: (age + 1, it, age == 2), start=0, actions=2)
+    assert kwik.evaluate(Recurrent(), env, episodes=5).value == 1
+    lake = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    with pytest.raises(kwik.UsageError, match="maskable policy needs"):
+        kwik.evaluate(Maskable(), lake, episodes=5)
+    route = {0: 1, 4: 1, 8: 2, 9: 1, 13: 2, 14: 2}
+    lake.action_masks = lambda: np.arange(4) == route[lake.unwrapped.s]
+    assert kwik.evaluate(Maskable(), lake, episodes=5).value == 1
