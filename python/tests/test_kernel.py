@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -73,6 +74,23 @@ def test_the_result_is_true_of_the_policy_that_it_returns(learnt):
     assert learnt.value == pytest.approx(truth, abs=0.1)
     assert learnt.episode_return.episodes == learnt.fresh_episodes == 37
     assert learnt.inputs[np.argmax(learnt.importance)].startswith("target")
+
+
+@pytest.mark.parametrize(("loss", "limit"), [(-1, None), (1, 2)])
+def test_the_bound_is_seldom_wrong_where_the_bad_episodes_are_the_long_ones(loss, limit):
+    """A quarter of the episodes lose 1 at their fourth step, so the budget or a limit cuts those."""
+
+    def step(left, _, rng):
+        if left == 0:
+            return 3, 0, rng.random() >= 0.25
+        return left - 1, loss * (left == 1), left == 1
+
+    env, delta = kwik.Simulator(step, start=0, actions=1), 0.2
+    asked = {"gamma": 1, "minimize": loss > 0, "return_range": sorted([0, loss]), "delta": delta}
+    result = kwik.run(env, agent="kernel", steps=60, runs=50, episode_limit=limit, **asked)
+    most_lost = np.array([it.upper if loss > 0 else -it.lower for it in result.runs])
+    assert np.median(most_lost) < 0.75, "the range alone says 1"
+    assert np.mean(most_lost < 0.25) <= delta
 
 
 def test_a_policy_is_the_same_from_a_file_or_a_pickle(learnt):
@@ -160,6 +178,7 @@ def queue(length, fast, rng):
 def test_the_choice_goes_by_whether_states_repeat(env, options, agent):
     result = kwik.run(env, steps=400, **{"reward_range": (-99, 1), **options})
     assert (result.agent, result.steps) == (agent, 400)
+    assert re.search(r"\n  steps +400\b", str(result)), "those of the probe count too"
 
 
 def test_actions_that_depend_on_the_state_are_kept_to():
