@@ -184,7 +184,7 @@ class Agent:
 
 def _declared(states: Any, actions: Any, start: Any) -> Speaker:
     """An environment that only declares itself."""
-    is_unlisted = states is None and start is not None
+    is_unlisted, reset = states is None and start is not None, {}
     hello = {
         "protocol": 1,
         "states": "unlisted" if is_unlisted else _space(states, "states"),
@@ -194,8 +194,7 @@ def _declared(states: Any, actions: Any, start: Any) -> Speaker:
         starts = start if isinstance(start, (list, range, set)) else [start]
         hello["start"] = [[bridge("unlisted").as_json(state), 1] for state in starts]
         hello["kwik_forms"] = {"nested": True}
-        # The same reply serves for the one reset that shows a first state.
-        hello["state"] = hello["start"][0][0] if hello["start"] else None
+        reset = {"state": hello["start"][0][0] if hello["start"] else None}
     elif start is not None:
         known, places = hello["states"], []
         labels = [*map(str, range(known))] if isinstance(known, int) else known
@@ -207,7 +206,7 @@ def _declared(states: Any, actions: Any, start: Any) -> Speaker:
         if len(places) == len(labels) > 2 and {labels[it] for it, _ in places} <= {"0", "1"}:
             raise UsageError("`start` lists the states that episodes start in, and is no mask")
         hello["start"] = places
-    return Speaker("kwik.Agent", lambda _: json.dumps(hello))
+    return Speaker("kwik.Agent", lambda line: json.dumps(hello if "hello" in line else reset))
 
 
 def _space(given: Any, name: str) -> Any:

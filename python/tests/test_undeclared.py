@@ -154,6 +154,14 @@ def test_an_agent_needs_only_its_actions_and_a_start():
     assert certificate.value == pytest.approx(LEAST_COST, abs=0.25)
 
 
+def test_an_agent_with_unlisted_states_takes_a_count_of_actions():
+    agent = kwik.Agent(actions=2, start=(0, "idle"))
+    for _ in range(100):
+        action = agent.act((0, "idle"))
+        agent.observe((0, "idle"), action, action, (1, "done"), True)
+    assert agent.certificate().policy[0, "idle"] == 1
+
+
 def test_an_agent_of_format_3_goes_on_meeting_states_with_no_range():
     agent = kwik.Agent.load(FIXTURES / "agent-3.json")
     assert agent.steps == 300
