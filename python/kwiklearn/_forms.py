@@ -62,6 +62,11 @@ class Forms:
         return [*zip(*parts, strict=True)] if self.key_paths else [*observation]
 
 
+def is_label(state: Any) -> bool:
+    """Whether a policy may have given it for a state of more than tuples, numbers and texts."""
+    return isinstance(state, str) and state.startswith(("(", "{"))
+
+
 def parse_state(label: str) -> Any:
     """The tuples, numbers and texts that have this label. Any other state is left as its label."""
     if not label.startswith(("(", '"')):

@@ -13,7 +13,7 @@ from ._baselines import Model, is_model, unwrapped
 from ._bridge import bridge
 from ._environments import Hosted, calling_in, is_hosted
 from ._errors import InputError
-from ._forms import Forms, parse_state
+from ._forms import Forms, is_label, parse_state
 from ._frames import is_frame, table
 from ._function_policy import FunctionPolicy
 from ._labels import action_label
@@ -43,7 +43,9 @@ def player(policy: Any, name: str, env: Any = None) -> Any:
     """A function, a path or a table. Messages call the policy by the argument's `name`."""
     if isinstance(env, Simulator) and isinstance(policy, dict) and not is_frame(policy):
         label = Forms({"nested": True}).state_label
-        policy = {label(state): "None" if it is None else it for state, it in policy.items()}
+        policy = {state: "None" if it is None else it for state, it in policy.items()}
+        labelled = {state: it for state, it in policy.items() if is_label(state)}
+        policy = labelled | {label(state): it for state, it in policy.items()}
     if isinstance(policy, FunctionPolicy):
         return policy._native
     if is_model(policy):

@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._errors import UsageError
-from ._forms import Forms, parse_state
+from ._errors import InputError, UsageError
+from ._forms import Forms, is_label, parse_state
 from ._frames import Path
 from ._function_policy import FunctionPolicy
 from ._labels import flat, flat_label, label, parse
@@ -55,8 +55,11 @@ class Policy(Mapping[Any, Any]):
         from ._trials import Rule  # It builds on this module
 
         with open(path, "rb") as file:
-            if re.search(rb'"kind"\s*:\s*"rule"', file.read()):
-                return Rule.load(path)
+            saved = file.read()
+        if saved.startswith(b"state,"):
+            raise InputError(f"{path} is a table; give its path to `evaluate`, or read it as CSV")
+        if re.search(rb'"kind"\s*:\s*"rule"', saved):
+            return Rule.load(path)
         return FunctionPolicy(_native.FunctionPolicy.load(os.fspath(path)))
 
     @property
@@ -151,9 +154,7 @@ class Policy(Mapping[Any, Any]):
     def _find(self, state: Any) -> int | None:
         if self._is_unlisted:
             index = self._index.get(self._forms.state_label(state))
-            # `states` gives the label of one that is more than tuples, numbers and texts.
-            is_label = isinstance(state, str) and state.startswith(("(", "{"))
-            return self._index.get(state) if index is None and is_label else index
+            return self._index.get(state) if index is None and is_label(state) else index
         index = self._index.get(label(state)) if not self.cuts else None
         if index is None:
             numbers = flat(state, self._forms.key_paths)

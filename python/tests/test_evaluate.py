@@ -166,7 +166,9 @@ def test_a_log_with_no_reward_range_gives_estimates_and_no_bound(ask, truth):
     assert result.no_bounds == "no_reward_range"
     for part in found, found.get("baseline", {}), found.get("gain", {}):
         assert part.get("lower") is part.get("upper") is part.get("better") is None
-    assert "reward_range" in str(result)
+    assert (
+        "return_range" if result.gamma == 1 and "horizon" not in found else "reward_range"
+    ) in str(result)
     assert "confidence" not in str(result)
 
 
@@ -187,7 +189,7 @@ def test_a_report_shows_the_call_as_it_was_made(tmp_path):
     kwik.evaluate("logged", log=coin_log(), baseline=BOLD).report("log.html")
     page = (tmp_path / "log.html").read_text()
     assert "('logged', log=&lt;DataFrame&gt;, baseline={0: 'bold'" in page
-    assert "<code>reward_range=(LO, HI)</code>" in page
+    assert "<code>return_range=(LO, HI)</code>" in page
 
 
 class BasePolicy:

@@ -38,7 +38,7 @@ def test_without_a_range_there_are_estimates_and_advice_and_no_bounds():
     )
     least, most = result.approximate
     assert least < 3 < most and most - least == pytest.approx(2 * 1.96 * 0.1, rel=0.25)
-    assert "reward_range" in str(result) and "not a bound" in " ".join(str(result).split())
+    assert "return_range" in str(result) and "not a bound" in " ".join(str(result).split())
 
 
 def test_a_range_of_returns_is_enough_for_bounds():

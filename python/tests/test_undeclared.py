@@ -3,6 +3,7 @@
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,32 @@ def test_an_agent_of_format_3_goes_on_meeting_states_with_no_range():
     agent.observe(1000, "fast", 1e6, 999)
     certificate = agent.certificate()
     assert (certificate.lower, certificate.policy.act(1000)) == (None, "fast")
+
+
+@dataclasses.dataclass(frozen=True)
+class Rung:
+    height: int
+
+
+def test_a_policy_over_dataclasses_is_the_same_as_a_dict_or_a_file():
+    def step(rung, stays, _):
+        return Rung(min(rung.height + 1 - stays, 2)), stays and rung.height == 2, False
+
+    env = kwik.Simulator(step, start=Rung(0), actions=2)
+    policy = kwik.run(env, steps=2000, policy="rungs.json").policy
+    for form in policy, dict(policy), "rungs.json":
+        assert kwik.evaluate(form, env, horizon=5, episodes=2).value == 3
+    with pytest.raises(kwik.InputError, match="is a table; give its path"):
+        kwik.Policy.load("rungs.json")
+
+
+def test_the_advice_of_a_run_with_nothing_declared_can_be_followed():
+    once = kwik.Simulator(lambda _, action, __: (0, action, True), start=0, actions=2)
+    assert "return_range" in str(kwik.run(once, steps=100, gamma=1, save="run.json"))
+    assert kwik.run(once, steps=100, gamma=1, return_range=(0, 1)).lower > 0
+    with pytest.raises(kwik.InputError, match="reward range was not given"):
+        kwik.run(once, resume="run.json", reward_range=(0, 1))
+    mixed = kwik.Simulator(
+        lambda *it: ((it[2].random(), "up"), 0, False), start=(0, "up"), actions=2
+    )
+    assert "states seldom repeat" in " ".join(str(kwik.run(mixed, steps=1000)).split())

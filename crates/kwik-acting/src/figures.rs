@@ -1,8 +1,9 @@
 //! Bounds and estimates in words, tables, charts and JSON, for every job that judges a policy.
 
 use kwik_evaluate::{Assessment, ValueEstimate};
+use kwik_mdp::{Criterion, Objective};
 use kwik_report::{IntervalPlot, numbers};
-use kwik_task::option_names::REWARD_RANGE;
+use kwik_task::option_names::{RETURN_RANGE, REWARD_RANGE};
 use serde::Serialize;
 
 pub use crate::certificate::confidence_of;
@@ -71,10 +72,13 @@ pub fn sentence(mut text: String) -> String {
     text
 }
 
-/// What to say where nothing limits the rewards.
-pub fn ask_for_range() -> String {
-    let range = REWARD_RANGE.set_to("LO,HI");
-    format!("For bounds, give the least and the greatest reward of one step with {range}.")
+/// What to say where nothing limits the rewards. Their range alone would not limit a total.
+pub fn ask_for_range(objective: Option<Objective>) -> String {
+    let (what, option) = match objective.map(|it| it.criterion()) {
+        Some(Criterion::Total) => ("that an episode can earn", RETURN_RANGE),
+        _ => ("reward of one step", REWARD_RANGE),
+    };
+    format!("For bounds, give the least and the greatest {what} with {}.", option.set_to("LO,HI"))
 }
 
 /// The header and the rows of a table of named quantities, with their bounds if they have any.

@@ -78,7 +78,7 @@ pub(crate) fn claim(result: &KernelResult) -> (String, String) {
                 "No sample can bound a long-run average; {horizon} bounds the sum over H steps."
             )
         }
-        None if !result.has_range() => figures::ask_for_range(),
+        None if !result.has_range() => figures::ask_for_range(Some(*objective)),
         None if bound(&result.runs[0]).is_none() => {
             format!("For a proved bound, give {} or {horizon}.", RETURN_RANGE.set_to("LO,HI"))
         }

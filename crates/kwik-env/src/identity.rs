@@ -139,6 +139,10 @@ impl Identity {
             _ => numbers::count(amount as u64),
         };
         let bins = |of: &Self| of.action_bins.map_or("not given".into(), |bins| bins.to_string());
+        let range = |of: &Self| match (of.reward_range.lower(), of.reward_range.upper()) {
+            (0.0, 0.0) => "not given".into(),
+            _ => of.reward_range.to_string(),
+        };
         let version =
             |of: &Self| of.version.as_ref().map_or("not given".into(), |v| format!("`{v}`"));
         let argument =
@@ -174,13 +178,7 @@ impl Identity {
                 differs(self.known_rewards != now.known_rewards, &format!("the {REWARDS} differ"))
             })
             .or_else(|| differs(self.start != now.start, "the start distribution differs"))
-            .or_else(|| {
-                changed(
-                    "the reward range",
-                    self.reward_range.to_string(),
-                    now.reward_range.to_string(),
-                )
-            })
+            .or_else(|| changed("the reward range", range(self), range(now)))
             .or_else(|| {
                 let text = |of: &Value| of.as_str().map_or_else(|| of.to_string(), str::to_owned);
                 self.settings.iter().find_map(|(name, was)| {

@@ -37,7 +37,7 @@ impl Page {
 
     /// Starts a section.
     pub fn section(&mut self, heading: impl AsRef<str>) -> &mut Self {
-        self.push(html! { h2 { (heading.as_ref()) } })
+        self.push(html! { h2 { (prose(heading.as_ref())) } })
     }
 
     /// Adds prose. Text in backticks is set as code.
@@ -93,7 +93,7 @@ impl Page {
     ) -> &mut Self {
         self.push(html! {
             figure {
-                h3 { (title.as_ref()) }
+                h3 { (prose(title.as_ref())) }
                 (picture)
                 @if !caption.as_ref().is_empty() { figcaption { (prose(caption.as_ref())) } }
             }
@@ -109,12 +109,12 @@ impl Page {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { (self.title) }
+                    title { (self.title.replace('`', "")) }
                     style { (PreEscaped(include_str!("style.css"))) }
                 }
                 body { main {
                     header {
-                        h1 { (self.title) }
+                        h1 { (prose(&self.title)) }
                         p.finding { (prose(&self.finding)) }
                         @if !command.is_empty() { pre { code { (command) } } }
                     }

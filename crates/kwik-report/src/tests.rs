@@ -34,7 +34,7 @@ fn markup_in_a_label_stays_text() {
 fn a_page_sets_an_option_as_code_and_shows_no_backticks() {
     let text =
         format!("give {} or `{}`", OptionName::new("steps").set_to("N"), JobName::new("run"));
-    let mut page = Page::new("", &text);
+    let mut page = Page::new("About `rows`", &text);
     page.table(&[""], [vec![OptionName::new("delta").to_string()]]);
     let html = page.render("", Spelling::Keywords);
     assert!(html.contains("give <code>steps=N</code> or <code>kwik.run</code>"));

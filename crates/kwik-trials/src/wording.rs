@@ -69,7 +69,7 @@ impl TrialResult {
         } else if self.scale.range == Range::Seen {
             return format!(
                 "nothing is proved, since nothing limits a reward. {}",
-                ask_for_range()
+                ask_for_range(None)
             );
         }
         let Some(gain) = found.gain else {

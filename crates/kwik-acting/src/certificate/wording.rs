@@ -6,6 +6,7 @@ use kwik_task::objective::{meaning, scope};
 use kwik_task::option_names::{EPSILON, GAMMA, HORIZON, START, STEPS};
 
 use super::certified::{Certified, Origin};
+use crate::figures::ask_for_range;
 
 /// A bound is no headline until it has come this share of the way from the end of the declared
 /// range to the estimate.
@@ -31,7 +32,7 @@ impl Certified<'_> {
                 .into();
         }
         let proof = self.why_no_bounds().unwrap_or_else(|| self.proof());
-        format!("{} {proof}{}", self.earnings(), self.start_caveat())
+        format!("{} {proof}{}{}", self.earnings(), self.start_caveat(), self.novelty_caveat())
     }
 
     /// `None` if samples can bound a value.
@@ -42,7 +43,8 @@ impl Certified<'_> {
                 "No sample can bound a long-run average; {horizon} bounds the sum over H steps."
             ))
         } else {
-            (!self.experience.spec().declares_rewards()).then(crate::figures::ask_for_range)
+            (!self.experience.spec().declares_rewards())
+                .then(|| ask_for_range(Some(self.settings.objective())))
         }
     }
 
@@ -85,6 +87,21 @@ impl Certified<'_> {
                     _ => format!("More {steps} would give an estimate, as would `{evaluate}`."),
                 }
             ),
+        }
+    }
+
+    /// Where nearly every step meets a new state, as with a float beside a text.
+    fn novelty_caveat(&self) -> &'static str {
+        let (steps, states) = (self.experience.steps(), self.experience.states_seen() as u64);
+        match self.experience.spec().has_unlisted_states()
+            && steps >= 500
+            && 10 * states > 9 * steps
+        {
+            true => {
+                " The states seldom repeat, so a table learns little. Round them, or make them \
+                     numbers alone for the kernel agent."
+            }
+            false => "",
         }
     }
 
@@ -242,7 +259,8 @@ impl Certified<'_> {
             meaning += " In a state that was never met, the policy takes its most common action.";
         }
         if self.certificate.bounds() == (None, None) {
-            return meaning;
+            let basis = " The estimate assumes a Markov state, and logged actions that depended on nothing hidden.";
+            return meaning + if self.origin == Origin::Logs { basis } else { "" };
         }
         let environment = match self.certificate.is_markov() {
             true if spec.has_unlisted_states() => {

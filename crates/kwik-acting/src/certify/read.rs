@@ -50,7 +50,10 @@ pub(super) fn read(
                 (CHOOSE.set_to("safest"), options.choose == Some(Choose::Safest)),
             ];
             if let Some((option, _)) = for_bounds.iter().find(|it| it.1 && !options.has_range()) {
-                return Err(usage!("{option} is about bounds. {}", ask_for_range()));
+                return Err(usage!(
+                    "{option} is about bounds. {}",
+                    ask_for_range(options.objective.objective().ok())
+                ));
             }
             let objective = match options.improve {
                 true => options.objective.undiscounted_unless_given(),

@@ -59,7 +59,8 @@ impl EvaluateResult {
                 "Every episode earned the same, but an outcome with a chance of up to {} may not have shown.",
                 numbers::percent((3.0 / self.episodes as f64).min(1.0))
             );
-            return is_alike.then_some(unseen).into_iter().chain([ask_for_range()]).collect();
+            let advice = ask_for_range(Some(self.objective()));
+            return is_alike.then_some(unseen).into_iter().chain([advice]).collect();
         };
         let warm_up = numbers::plural(runs.warm_up, "step");
         let restarts = format!(

@@ -74,7 +74,7 @@ fn a_policy_with_a_gap_and_options_for_the_other_evidence_are_refused() {
     assert_contains(&s.misused("evaluate logged chain"), "needs --log");
     assert_contains(&s.misused("evaluate gap.csv chain --count n"), "--count applies to logs");
     assert_contains(&s.misused("evaluate logged --log log.csv --steps 5"), "--steps applies to");
-    assert_contains(&s.ok("evaluate logged --log log.csv"), "--reward-range");
+    assert_contains(&s.ok("evaluate logged --log log.csv"), "For bounds, give");
     s.misused("evaluate logged");
 }
 

@@ -82,7 +82,7 @@ fn costs_are_made_small_and_bounded_from_above_with_workers_at_any_thread_count(
 fn with_no_range_or_too_few_steps_it_says_what_is_missing() {
     let (s, env) = signs();
     let summary = unwrapped(&s.ok(&format!("run {env} --steps 60")));
-    assert_contains(&summary, "reward of one step with --reward-range LO,HI.");
+    assert_contains(&summary, "For bounds, give the least and the greatest");
     assert_contains(&summary, "chosen because the observations are continuous");
     for steps in [0, 1, 7] {
         let run = &s.json(&format!("run {env} --steps {steps} --reward-range 0,1"))["runs"][0];
