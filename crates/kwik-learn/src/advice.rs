@@ -13,6 +13,7 @@ use super::settings::{Promise, Settings};
 use super::value::{GroupedInput, Value};
 
 const MOST_ROWS: usize = 20_000;
+const SAMPLED_ROWS: usize = 32;
 /// The candidates in each power of ten.
 const STEPS: [&str; 10] = ["1", "1.2", "1.5", "2", "2.5", "3", "4", "5", "6", "8"];
 /// About twelve powers of ten.
@@ -46,11 +47,12 @@ impl Unanswered {
         }
     }
 
-    /// `resumed` is what the learner knew beforehand.
+    /// `resumed` is what the learner knew beforehand, and `taught` is the learner now.
     pub(super) fn advice(
         &self,
         settings: &Settings,
         resumed: &[(GroupedInput, Value)],
+        taught: &Model,
         context: &Context,
     ) -> Option<EpsilonAdvice> {
         let has_labels = !resumed.is_empty() || self.rows.iter().any(|row| row.1.is_some());
@@ -59,8 +61,9 @@ impl Unanswered {
         }
         let suffices =
             |step| self.answers_half(candidate(step), settings, resumed, context).unwrap_or(false);
-        let mut low = 10 * (settings.epsilon.get().log10().floor() as i32 - 1);
-        while candidate(low + 1) <= settings.epsilon.get() {
+        let too_small = self.radius_reached(settings, taught).max(settings.epsilon.get());
+        let mut low = 10 * (too_small.log10().floor() as i32 - 1);
+        while candidate(low + 1) <= too_small {
             low += 1;
         }
         let strides = (0..=FURTHEST_STEP.ilog2()).map(|power| 1 << power);
@@ -71,6 +74,14 @@ impl Unanswered {
             if suffices(middle) { high = middle } else { low = middle }
         }
         Some(EpsilonAdvice { epsilon: candidate(high), rows: self.rows.len() as u64 })
+    }
+
+    /// Kernels are slow to try, and fewer labels will not do much better than all of them did.
+    fn radius_reached(&self, settings: &Settings, taught: &Model) -> f64 {
+        let sample = self.rows.iter().step_by(self.rows.len().div_ceil(SAMPLED_ROWS));
+        let radii = (sample.filter(|_| settings.only(&[Kind::Kernel])))
+            .filter_map(|(input, _)| Some(taught.interval(input).ok()??.width() / 2.0));
+        0.9 * radii.filter(|radius| radius.is_finite()).reduce(f64::min).unwrap_or(0.0)
     }
 
     fn answers_half(

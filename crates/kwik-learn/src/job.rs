@@ -89,7 +89,8 @@ pub fn learn_with<'a>(
         let _busy = context.busy("trying a larger epsilon");
         let observations = session.learner.observations();
         let resumed = &observations[..result.total_labels.saturating_sub(result.labels) as usize];
-        result.half_answered_at = unanswered.advice(&session.settings, resumed, context);
+        result.half_answered_at =
+            unanswered.advice(&session.settings, resumed, session.learner.learner(), context);
     }
     if let Some(report) = report {
         report.write_page(&result::page(&result))?;

@@ -166,20 +166,26 @@ pub(super) fn replay(
     Ok(learner)
 }
 
-/// A tuned kernel also learns the labels that showed it wrong.
+/// A tuned kernel also learns the labels that showed it wrong, and no kernel is worth asking twice.
 pub(super) fn teach(
     learner: &mut RecordedModel,
     settings: &Settings,
     input: &GroupedInput,
     label: &Value,
 ) -> Result<(), Error> {
-    if settings.is_tuned() { learner.correct(input, label) } else { learner.observe(input, label) }
+    if settings.has(&[Kind::Kernel]) {
+        learner.correct(input, label)
+    } else {
+        learner.observe(input, label)
+    }
 }
 
 /// A label is held by the learner, by its record, and while being saved. Growing tables take more.
 const COPIES: f64 = 4.0;
 /// A tuned kernel's matrices grow no further than this.
 const MOST_INDUCING_POINTS: u64 = 1024;
+/// A noisy kernel's grow with its features, which would take hours to pass this by much.
+const LIKELY_FEATURES: u64 = 4096;
 
 /// How much memory a learner takes, so that it is refused before it runs out.
 #[derive(Default)]
@@ -202,7 +208,8 @@ impl Footprint {
         if settings.has(&[Kind::Kernel]) {
             let labels = self.labels_of_group.entry(group.clone()).or_default();
             *labels += 1;
-            let is_full = settings.is_tuned() && *labels > MOST_INDUCING_POINTS;
+            let is_full = (settings.is_tuned() && *labels > MOST_INDUCING_POINTS)
+                || (settings.noise() > 0.0 && *labels > LIKELY_FEATURES);
             self.label_bytes += if is_full { 0.0 } else { 16.0 * *labels as f64 };
         }
     }

@@ -72,8 +72,7 @@ impl Kernel {
         let squares = observations.map(|(seen, y)| (self.class.squared_distance(input, seen), y));
         let (square, value) = squares.min_by(|one, other| one.0.total_cmp(&other.0))?;
         let distance = square.sqrt() * MARGIN;
-        let (variance, residual) = (f64::INFINITY, f64::INFINITY);
-        Some(Fit { value, value_error: 0.0, distance, weight: 1.0, variance, residual })
+        Some(Fit { value, value_error: 0.0, distance, weight: 1.0 })
     }
 
     /// The part of a fit's error that does not grow with the target's norm.

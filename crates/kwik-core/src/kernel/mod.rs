@@ -1,10 +1,12 @@
 //! Smooth targets: those of small norm under the Gaussian kernel.
 
 mod exact;
+mod features;
 mod noisy;
 mod regression;
 
 pub use exact::Kernel;
+pub use features::KernelFeatures;
 pub use noisy::NoisyKernel;
 
 use crate::{Error, check};
@@ -101,20 +103,25 @@ impl InformationBound {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use regression::Regression;
+    use crate::vector::dot;
 
     #[test]
     fn inputs_picked_for_the_largest_determinant_stay_below_the_bound() {
         for (length_scale, ridge) in [(0.1, 1e-2), (0.5, 1e-6), (3.0, 1e-4), (0.3, 10.0)] {
             let class = KernelClass::new(1, length_scale, 1.0, 1.0).unwrap();
             let bound = InformationBound::new(class, ridge);
-            let (mut regression, mut information) = (Regression::new(class, ridge), 0.0);
+            let (mut rows, mut information) = (vec![Vec::new(); 101], 0.0);
             for count in 1..=40 {
-                let grid = (-50..=50).map(|step| [f64::from(step) / 50.0]);
-                let variances = grid.map(|x| (regression.fit(&x).variance, x));
-                let (variance, x) = variances.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+                // A Cholesky factorisation of K + ridge I, on a grid.
+                let x = |place: usize| [place as f64 / 50.0 - 1.0];
+                let variances = rows.iter().map(|row| 1.0 - dot(row, row)).enumerate();
+                let (pick, variance) = variances.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+                let picked = rows[pick].clone();
+                for (place, row) in rows.iter_mut().enumerate() {
+                    let covariance = class.kernel(&x(place), &x(pick)) - dot(row, &picked);
+                    row.push(covariance / (variance + ridge).sqrt());
+                }
                 information += (variance / ridge).ln_1p();
-                regression.push(&x, 0.0);
                 assert!(information <= bound.after(f64::from(count)), "{length_scale}, {count}");
             }
         }

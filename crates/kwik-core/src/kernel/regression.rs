@@ -4,7 +4,7 @@
 //! and a new input `x`.
 
 use super::KernelClass;
-use crate::vector::{Triangle, dot, norm, rounding, subtract};
+use crate::vector::{Triangle, dot, rounding, subtract};
 
 /// A combination `a` of the inputs kept that stands in for `x`. Every field after `value` is an
 /// upper bound.
@@ -17,10 +17,6 @@ pub(super) struct Fit {
     pub(super) distance: f64,
     /// `sum |a_t|`.
     pub(super) weight: f64,
-    /// `distance² + ridge |a|²`, whose least value is the posterior variance.
-    pub(super) variance: f64,
-    /// `|k - (K + ridge I) a|`, which is 0 for the best `a`.
-    pub(super) residual: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,8 +58,6 @@ impl Regression {
             value_error: self.value_error(&coefficients),
             distance: square.sqrt() * (1.0 + slack),
             weight,
-            variance: (square + self.ridge * dot(&coefficients, &coefficients)) * (1.0 + slack),
-            residual: self.residual(&column, &coefficients, &product),
         }
     }
 
@@ -75,13 +69,6 @@ impl Regression {
         let label_slack = (label_error * weight + self.value_error(&dual)) * (1.0 + slack);
         let square = dot(&dual, &self.gram_times(&dual)) + slack * weight * weight;
         (dot(&dual, &self.labels).abs() - label_slack) / square.sqrt() * (1.0 - slack)
-    }
-
-    /// An upper bound on `|(K + ridge I)^-1 y|`.
-    pub(super) fn dual_norm(&self) -> f64 {
-        let dual = self.solve(&self.labels);
-        let residual = self.residual(&self.labels, &dual, &self.gram_times(&dual));
-        (norm(&dual) + residual / self.ridge) * (1.0 + self.slack())
     }
 
     pub(super) fn push(&mut self, input: &[f64], label: f64) {
@@ -113,16 +100,6 @@ impl Regression {
     fn value_error(&self, coefficients: &[f64]) -> f64 {
         let terms = coefficients.iter().zip(&self.labels).map(|(a, y)| (a * y).abs());
         self.slack() * terms.sum::<f64>()
-    }
-
-    /// An upper bound on `|target - (K + ridge I) solution|`, where `product` is `K solution`.
-    fn residual(&self, target: &[f64], solution: &[f64], product: &[f64]) -> f64 {
-        let mut gap = target.to_vec();
-        subtract(&mut gap, 1.0, product);
-        subtract(&mut gap, self.ridge, solution);
-        let each = (1.0 + self.ridge) * (1.0 + self.weight(solution));
-        let lost = self.slack() * (norm(target) + (gap.len() as f64).sqrt() * each);
-        (norm(&gap) + lost) * (1.0 + self.slack())
     }
 
     fn column(&self, input: &[f64]) -> Vec<f64> {

@@ -13,14 +13,14 @@
 //! ```
 
 mod faces;
-mod features;
 mod numbers;
 
 use serde::{Deserialize, Serialize};
 
 pub use faces::FaceTests;
-pub use features::KernelFeatures;
 pub use numbers::NumberTests;
+
+pub use crate::kernel::KernelFeatures;
 
 /// What a noisy learner takes on trust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

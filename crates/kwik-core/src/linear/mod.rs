@@ -13,6 +13,7 @@ pub use exact::Linear;
 pub use free::FreeLinear;
 pub use free_noisy::FreeNoisyLinear;
 pub use noisy::{MisspecifiedLinear, NoisyLinear};
+pub(crate) use ridge::Ridge;
 
 use crate::{Error, check};
 

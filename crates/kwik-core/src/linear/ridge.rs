@@ -9,10 +9,10 @@ use crate::{Delta, Error};
 const NOISE_FLOOR: f64 = 1e-12;
 
 /// What the regression says at one input `x`, with `V = ridge² I + sum x_t x_t'`.
-pub(super) struct Fit {
-    pub(super) value: f64,
+pub(crate) struct Fit {
+    pub(crate) value: f64,
     /// `x' V^-1 x`.
-    pub(super) leverage: f64,
+    pub(crate) leverage: f64,
     /// `L'^-1 x`.
     whitened: Vec<f64>,
 }
@@ -21,7 +21,7 @@ pub(super) struct Fit {
 ///
 /// Its columns stand in reverse, since the factor of that form takes the last one first.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Ridge {
+pub(crate) struct Ridge {
     class: LinearClass,
     /// The size of an error in a label. Over the weight bound it is the ridge.
     scale: f64,
@@ -46,11 +46,26 @@ impl Ridge {
         Self { class, scale, factor, labels: vec![0.0; class.dimensions] }
     }
 
+    /// With no features yet, for inputs whose norm is about 1 at most.
+    pub(crate) fn growing(weight_bound: f64, scale: f64) -> Self {
+        Self::exactly(LinearClass { dimensions: 0, weight_bound, input_bound: 2.0 }, scale)
+    }
+
+    /// Adds a last feature, which was 0 in every observation so far.
+    pub(crate) fn add_feature(&mut self) {
+        for row in &mut self.factor.rows {
+            row.insert(0, 0.0);
+        }
+        self.factor.rows.insert(0, vec![self.scale / self.class.weight_bound]);
+        self.labels.insert(0, 0.0);
+        self.class.dimensions += 1;
+    }
+
     pub(super) fn scale(&self) -> f64 {
         self.scale
     }
 
-    pub(super) fn fit(&self, input: &[f64]) -> Result<Fit, Error> {
+    pub(crate) fn fit(&self, input: &[f64]) -> Result<Fit, Error> {
         self.class.check_input(input)?;
         let whitened = self.factor.solve_transposed(input.iter().rev().copied().collect());
         Ok(Fit {
@@ -61,7 +76,7 @@ impl Ridge {
     }
 
     /// The most that shrinking the weights towards zero can have moved a fit.
-    pub(super) fn shrinkage(&self, fit: Fit) -> f64 {
+    pub(crate) fn shrinkage(&self, fit: Fit) -> f64 {
         self.scale * self.scale / self.class.weight_bound * norm(&self.factor.solve(fit.whitened))
     }
 
@@ -79,15 +94,17 @@ impl Ridge {
         weights.iter().zip(squares).map(|(weight, sum)| weight.abs() * sum.sqrt()).sum()
     }
 
-    pub(super) fn insert(&mut self, input: &[f64], mut label: f64) {
+    pub(crate) fn insert(&mut self, input: &[f64], mut label: f64) {
         let mut input: Vec<f64> = input.iter().rev().copied().collect();
         for (i, (row, kept)) in self.factor.rows.iter_mut().zip(&mut self.labels).enumerate().rev()
         {
             let length = row[i].hypot(input[i]);
             let (cos, sin) = (row[i] / length, input[i] / length);
-            for (old, new) in row.iter_mut().zip(&mut input).chain([(kept, &mut label)]) {
+            let rotate = |old: &mut f64, new: &mut f64| {
                 (*old, *new) = (cos * *old + sin * *new, cos * *new - sin * *old);
-            }
+            };
+            row.iter_mut().zip(&mut input).for_each(|(old, new)| rotate(old, new));
+            rotate(kept, &mut label);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Smooth functions. Each target is a sum of bumps, whose norm has a closed form.
 
 use kwik_core::audit::{Audit, Random, Target};
+use kwik_core::labels::KernelFeatures;
 use kwik_core::{Accuracy, Contradiction, Error, Kernel, KernelClass, Learner, NoisyKernel};
 use rand::{RngExt, SeedableRng};
 
@@ -173,9 +174,73 @@ fn the_noisy_interval_after_labels_at_one_input_has_its_closed_form() {
             let weight = n * k / (n + ridge);
             let distance = (1.0 - 2.0 * weight * k + weight * weight).sqrt();
             let evidence = (n / ridge).ln_1p() - 2.0 * delta.ln();
-            let error = NORM * distance + noise * ((1.0 - weight * k) / ridge * evidence).sqrt();
+            let error = NORM * distance + noise * (k * k / (n + ridge) * evidence).sqrt();
             let upper = learner.interval(&[x]).unwrap().unwrap().upper;
             assert!((error..1.0001 * error).contains(&upper), "{upper} for {error}");
+        }
+    }
+}
+
+/// The interval of ridge regression on all the inputs, by a dense Cholesky factorisation.
+fn exact_interval(seen: &[(Vec<f64>, f64)], x: &[f64], noise: f64) -> (f64, f64) {
+    let ridge = (noise / NORM).powi(2);
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let solve = |rows: &[Vec<f64>], target: &dyn Fn(usize) -> f64| {
+        let mut found = Vec::new();
+        (0..rows.len()).for_each(|t| found.push((target(t) - dot(&rows[t], &found)) / rows[t][t]));
+        found
+    };
+    let (mut rows, mut evidence) = (Vec::new(), -2.0 * 0.05_f64.ln());
+    for (z, _) in seen {
+        let mut row = solve(&rows, &|t| kernel(z, &seen[t].0));
+        let pivot = 1.0 + ridge - dot(&row, &row);
+        evidence += (pivot / ridge).ln();
+        row.push(pivot.sqrt());
+        rows.push(row);
+    }
+    let mut a = solve(&rows, &|t| kernel(x, &seen[t].0));
+    let (value, variance) = (dot(&a, &solve(&rows, &|t| seen[t].1)), 1.0 - dot(&a, &a));
+    for (t, row) in rows.iter().enumerate().rev() {
+        a[t] /= row[t];
+        (0..t).for_each(|s| a[s] -= a[t] * row[s]);
+    }
+    let bias = NORM * (variance - ridge * dot(&a, &a)).sqrt();
+    (value, bias + noise * (variance / ridge * evidence).sqrt())
+}
+
+#[test]
+fn few_landmarks_match_the_regression_on_every_input() {
+    let mut random = Random::seed_from_u64(4);
+    let (truth, accuracy) = (random_target(2, &mut random), Accuracy::new(0.01, 0.05).unwrap());
+    let (mut learner, mut seen) = (NoisyKernel::new(class(2), accuracy, 0.1).unwrap(), Vec::new());
+    for _ in 0..300 {
+        let x = in_cube(2, &mut random);
+        let y = truth(&x) + 0.1 * normal(&mut random);
+        learner.observe(&x, &y).unwrap();
+        seen.push((x, y));
+    }
+    for x in [[0.5, 0.5], [0.0, 0.9], [-0.6, -0.6]] {
+        let (value, error) = exact_interval(&seen, &x, 0.1);
+        let found = learner.interval(&x).unwrap().unwrap();
+        assert!((found.lower.midpoint(found.upper) - value).abs() < 0.01 * error);
+        assert!(found.width() / 2.0 < 1.03 * error, "{found:?} for {error}");
+    }
+}
+
+#[test]
+fn features_and_their_rest_hold_every_target_in_spite_of_near_repeats() {
+    let mut random = Random::seed_from_u64(5);
+    for _ in 0..20 {
+        let (truth, mut basis) = (random_target(1, &mut random), KernelFeatures::default());
+        let mut weights: Vec<f64> = Vec::new();
+        for row in 0..150 {
+            let x =
+                vec![f64::from(row % 10) / 10.0 + 0.1_f64.powi(row % 13) * random.random::<f64>()];
+            let (features, rest) = basis.at(&x, LENGTH, if row % 2 == 0 { 0.0 } else { 1.0 });
+            let gap = truth(&x) - weights.iter().zip(&features).map(|(w, u)| w * u).sum::<f64>();
+            let last = gap / if rest > 0.0 { rest } else { features[weights.len()] };
+            assert!(weights.iter().fold(last, |norm, w| norm.hypot(*w)) <= NORM);
+            weights.extend((rest == 0.0).then_some(last));
         }
     }
 }
