@@ -108,10 +108,13 @@ impl StructureBuilder {
         if let Some(die) = faces.iter().position(|&faces| faces == 0 || faces > MAX_STATES) {
             return Err(StructureError::NoSuchFace { die, face: faces[die].min(MAX_STATES) });
         }
-        rows.sort_by(|a, b| {
-            let by_place = (a.pair, a.branch.place()).cmp(&(b.pair, b.branch.place()));
-            by_place.then(a.branch.reward.total_cmp(&b.branch.reward))
-        });
+        // Rows mostly come pair by pair, and then the first sort has little to do.
+        rows.sort_by_key(|row| row.pair);
+        for own in rows.chunk_by_mut(|a, b| a.pair == b.pair) {
+            own.sort_by(|Row { branch: a, .. }, Row { branch: b, .. }| {
+                a.place().cmp(&b.place()).then(a.reward.total_cmp(&b.reward))
+            });
+        }
         let mut table = Table {
             first_branch: vec![0],
             branches: Vec::new(),
@@ -125,7 +128,7 @@ impl StructureBuilder {
         for state in 0..spec.states() {
             for (action, pair) in spec.pairs_of(state).enumerate() {
                 let own;
-                (own, rest) = rest.split_at(rest.partition_point(|row| row.pair == pair));
+                (own, rest) = rest.split_at(rest.iter().take_while(|row| row.pair == pair).count());
                 add_pair(&mut table, own, &faces, &mut views)
                     .map_err(|fault| StructureError::Pair { state, action, fault })?;
             }

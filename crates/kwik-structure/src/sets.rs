@@ -3,6 +3,7 @@
 use kwik_certify::{
     Backup, ChanceInterval, ConfidenceSets, Counts, Estimate, SharedDistribution, Side,
 };
+use kwik_mdp::{Bounds, Objective};
 
 use crate::backup::{Average, Scratch, Targets};
 use crate::chances::{Chances, IntervalMethod, is_estimated};
@@ -151,6 +152,15 @@ impl ConfidenceSets for StructureSets {
             Kind::Table(table) => table.rolls[pair].map_or(u64::MAX, |it| rolls(it.die as usize)),
             Kind::Factors(factors) => factors.dice_of(pair).map(rolls).min().unwrap_or(0),
         }
+    }
+
+    fn holds_for_any_values(&self) -> bool {
+        true
+    }
+
+    fn least_return(&self, objective: Objective) -> f64 {
+        let least = |range: Bounds| f64::min(self.sign * range.lower(), self.sign * range.upper());
+        self.structure.return_range(objective).map_or(f64::NEG_INFINITY, least)
     }
 
     fn is_listed(&self, pair: usize) -> bool {

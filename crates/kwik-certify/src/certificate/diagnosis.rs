@@ -39,7 +39,7 @@ impl Planning<'_> {
         for (policy, values, extreme) in
             sides.into_iter().take(2 - usize::from(bracket.returns.is_some()))
         {
-            for visit in self.visits(policy, self.scale.gamma) {
+            for visit in self.visits(policy) {
                 let Visit { place, state, pair, tally, visits } = visit;
                 let (gap, unseen) = match self.target(&visit, values) {
                     None => (values[place] - self.scale.least_value, f64::INFINITY),
@@ -109,7 +109,7 @@ impl Planning<'_> {
         for (side, policy, values) in
             sides.into_iter().take(2 - usize::from(bracket.returns.is_some()))
         {
-            for visit in self.visits(policy, self.scale.gamma) {
+            for visit in self.visits(policy) {
                 let later = self.next_step(visit.place);
                 let values = values.get(later..later + states).unwrap_or(&ended);
                 let from = Backup { values, edge: 0.0, scale: &self.scale };

@@ -62,7 +62,7 @@ impl Planning<'_> {
         let (gamma, value) = (self.scale.gamma, self.value_of(valued));
         let completions = self.lower(policy, estimate);
         // The law of total variance, step by step.
-        let steps_variance: f64 = (self.visits(policy, gamma * gamma).iter())
+        let steps_variance: f64 = (self.follow(policy, gamma * gamma).iter())
             .map(|visit| {
                 if visit.tally.outcomes.is_empty() {
                     return visit.visits * gamma * gamma * self.variance_after(visit, estimate);
@@ -75,7 +75,7 @@ impl Planning<'_> {
             })
             .sum();
         let steps =
-            |discount| self.visits(policy, discount).iter().map(|it| it.visits).sum::<f64>();
+            |discount| self.follow(policy, discount).iter().map(|it| it.visits).sum::<f64>();
         let length = match self.scale.horizon {
             Some(horizon) => Length::Horizon(horizon as f64, steps(1.0).max(1.0)),
             None if !self.sets.lists_successors() || !self.settings.is_markov() => {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::planning::Planning;
 use crate::confidence::{Backup, ConfidenceSets, Estimate};
 use crate::counts::{Counts, Tally};
-use crate::iteration::Turn;
+use crate::iteration::{Aim, Turn};
 use crate::scale::{Scale, Side};
 
 /// With no discount, waiting for ever ties with the best action. This one breaks the tie.
@@ -24,9 +24,11 @@ impl Planning<'_> {
     /// A best policy of the most likely model.
     pub fn likeliest(&mut self) -> ValuedPolicy {
         let (mut estimate, mut policy) = (self.first_guess(), self.policy_from(|_| 0));
+        let is_settled = self.guess_values(Aim::Best(None), &mut estimate, &mut policy);
         let mut model = Model { counts: self.counts, sets: &mut *self.sets, caution: self.caution };
         let counts = self.counts;
-        self.converged &= self.iteration.run(&mut estimate, None, |turn| model.best(turn));
+        self.converged &=
+            is_settled || self.iteration.run(&mut estimate, None, |turn| model.best(turn));
         // Rounding depends on the order of the samples, and must not decide between tied actions.
         let tie = 1e-13 * self.scale.magnitude();
         self.iteration.visit(&mut estimate, |turn| {
@@ -58,19 +60,32 @@ impl Planning<'_> {
         }
         let mut estimate =
             if self.scale.is_total() { self.first_guess() } else { near.estimate.clone() };
+        let is_settled = self.guess_values(Aim::Given(None), &mut estimate, &mut policy.clone());
         let mut model = Model { counts: self.counts, sets: &mut *self.sets, caution: self.caution };
         let counts = self.counts;
-        self.converged &= self.iteration.run(&mut estimate, None, |turn| {
-            let pair = counts.spec().pairs_of(turn.state).start + policy[turn.place] as usize;
-            let value = model.action_value(turn, pair);
-            within_range(value, turn)
-        });
+        self.converged &= is_settled
+            || self.iteration.run(&mut estimate, None, |turn| {
+                let pair = counts.spec().pairs_of(turn.state).start + policy[turn.place] as usize;
+                let value = model.action_value(turn, pair);
+                within_range(value, turn)
+            });
         ValuedPolicy { policy, estimate }
     }
 
     /// The estimated value from the start.
     pub fn value_of(&self, valued: &ValuedPolicy) -> f64 {
         self.weights.mean(|state| valued.estimate[state])
+    }
+
+    /// Improves `values` by policy iteration if that may be used, and says whether they are final.
+    fn guess_values(&mut self, aim: Aim, values: &mut [f64], policy: &mut [u32]) -> bool {
+        self.may_guess() && {
+            let (counts, guess) = (self.counts, values.to_vec());
+            let mut model = Model { counts, sets: &mut *self.sets, caution: self.caution };
+            self.iteration.by_policies(counts, aim, values, &guess, policy, |turn, pair, _| {
+                model.action_value(turn, pair).unwrap_or(f64::NEG_INFINITY)
+            })
+        }
     }
 
     fn first_guess(&self) -> Vec<f64> {
@@ -148,6 +163,7 @@ const DENSE_SWEEPS: usize = 100;
 const MOST_DISCOUNT: f64 = 1.0 - 1e-4;
 
 /// The discounted visits to one place.
+#[derive(Clone, Copy)]
 pub(super) struct Visit<'a> {
     pub(super) place: usize,
     pub(super) state: usize,
@@ -158,7 +174,20 @@ pub(super) struct Visit<'a> {
 
 impl<'a> Planning<'a> {
     /// The places that `policy` reaches from the start, in order.
-    pub(super) fn visits(&self, policy: &[u32], discount: f64) -> Vec<Visit<'a>> {
+    pub(super) fn visits(&self, policy: &[u32]) -> Vec<Visit<'a>> {
+        let mut followed = self.followed.borrow_mut();
+        if let Some((_, visits)) = followed.iter().find(|(earlier, _)| earlier == policy) {
+            return visits.clone();
+        }
+        let visits = self.follow(policy, self.scale.gamma);
+        // With a horizon they take one pass to find, and much memory to keep.
+        if self.scale.horizon.is_none() {
+            followed.push((policy.to_vec(), visits.clone()));
+        }
+        visits
+    }
+
+    pub(super) fn follow(&self, policy: &[u32], discount: f64) -> Vec<Visit<'a>> {
         let (spec, has_horizon) = (self.counts.spec(), self.scale.horizon.is_some());
         let discount = if has_horizon { discount } else { discount.min(MOST_DISCOUNT) };
         let pair_at = |place: usize| spec.pair(place % spec.states(), policy[place] as usize);

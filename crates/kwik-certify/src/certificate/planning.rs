@@ -1,17 +1,20 @@
 //! Upper and lower values for every state, from the confidence sets.
 //!
 //! Both start at the extremes and move inward, and every step keeps them sound. So they are bounds
-//! whenever the iteration stops. Everything here maximises.
+//! whenever the iteration stops. Where the sets allow it, policy iteration goes first. Everything here maximises.
+
+use std::cell::RefCell;
 
 use kwik_mdp::EndComponents;
 
 use super::Starts;
 use super::bracket::Bracket;
+use super::likeliest::Visit;
 use crate::confidence::{Backup, ConfidenceSets};
 use crate::counts::{Counts, OutcomeTally};
 use crate::error::Error;
 use crate::experience::{Experience, StructureCounts};
-use crate::iteration::{Effort, RobustIteration};
+use crate::iteration::{Aim, Effort, RobustIteration, Turn};
 use crate::scale::{Scale, Side};
 use crate::settings::Settings;
 use crate::shares;
@@ -32,6 +35,8 @@ pub struct Planning<'a> {
     pub(super) caution: f64,
     /// False once any iteration has been cut short.
     pub(super) converged: bool,
+    /// The policies whose visits have been found.
+    pub(super) followed: RefCell<Vec<(Vec<u32>, Vec<Visit<'a>>)>>,
 }
 
 impl<'a> Planning<'a> {
@@ -62,6 +67,7 @@ impl<'a> Planning<'a> {
             weights,
             caution: 0.0,
             converged: true,
+            followed: RefCell::default(),
         })
     }
 
@@ -75,6 +81,11 @@ impl<'a> Planning<'a> {
     /// Whether the counts bound any value.
     pub(super) fn counts_prove(&self) -> bool {
         self.settings.is_markov() && self.scale.gives_bounds
+    }
+
+    /// Whether values may be guessed by policy iteration, and checked afterwards.
+    pub(super) fn may_guess(&self) -> bool {
+        self.sets.holds_for_any_values() && self.scale.horizon.is_none() && self.scale.gamma < 1.0
     }
 
     /// `value` at every place whose state has actions. The others are only entered as an episode
@@ -102,6 +113,22 @@ impl<'a> Planning<'a> {
         let mut optimistic = self.policy_from(|_| 0);
         if !self.counts_prove() {
             return (upper, optimistic);
+        }
+        if self.may_guess() {
+            let (counts, aim) = (self.counts, Aim::Best(Some(Side::Upper)));
+            let backup = |turn: &Turn, pair, _| {
+                self.sets.extreme(counts, pair, Side::Upper, &turn.backup(Side::Upper))
+            };
+            if self.iteration.by_policies(
+                counts,
+                aim,
+                &mut upper,
+                estimate,
+                &mut optimistic,
+                backup,
+            ) {
+                return (upper, optimistic);
+            }
         }
         self.tighten_upper(&mut upper, &mut optimistic, estimate);
         if let Some(loops) = self.idle_loops() {
@@ -145,7 +172,9 @@ impl<'a> Planning<'a> {
     /// Lower bounds on the value of `policy`.
     pub(super) fn lower(&mut self, policy: &[u32], estimate: &[f64]) -> Vec<f64> {
         let mut lower = self.everywhere(|scale| scale.least_value);
-        if self.counts_prove() {
+        let aim = Aim::Given(Some(Side::Lower));
+        if self.counts_prove() && !self.guess_lower(aim, &mut lower, estimate, &mut policy.to_vec())
+        {
             let (counts, sets) = (self.counts, &mut self.sets);
             self.converged &= self.iteration.run(&mut lower, Some(estimate), |turn| {
                 let pair = counts.spec().pairs_of(turn.state).start + policy[turn.place] as usize;
@@ -161,7 +190,8 @@ impl<'a> Planning<'a> {
     /// action. Raising other bounds keeps that true, and it makes them bounds for the policy.
     pub(super) fn maximize_lower(&mut self, policy: &mut [u32], estimate: &[f64]) -> Vec<f64> {
         let mut lower = self.everywhere(|scale| scale.least_value);
-        if !self.counts_prove() {
+        let aim = Aim::Best(Some(Side::Lower));
+        if !self.counts_prove() || self.guess_lower(aim, &mut lower, estimate, policy) {
             return lower;
         }
         let (counts, sets) = (self.counts, &mut self.sets);
@@ -171,13 +201,7 @@ impl<'a> Planning<'a> {
             let held_pair = counts.spec().pairs_of(turn.state).start + held;
             let mut best = sets.extreme(counts, held_pair, Side::Lower, &from).max(turn.own);
             for (action, pair) in counts.allowed(turn.state).filter(|&(action, _)| action != held) {
-                // The worst case is no better than the likeliest, which is far quicker to find.
-                let own_part = turn.scale.gamma * turn.values[turn.state];
-                let likely = sets.estimate(counts, turn.state, pair, &from);
-                if likely.is_some_and(|it| it.elsewhere + it.staying * own_part <= best) {
-                    continue;
-                }
-                let value = sets.extreme(counts, pair, Side::Lower, &from);
+                let value = worst_case(&mut **sets, counts, turn, pair, best);
                 if value > best + tie {
                     (best, policy[turn.place]) = (value, action as u32);
                 }
@@ -186,6 +210,25 @@ impl<'a> Planning<'a> {
         });
         // That argument needs a discount or a horizon.
         if self.scale.is_total() { self.lower(policy, estimate) } else { lower }
+    }
+
+    /// Raises `lower` by policy iteration if that may be used, and says whether nothing is left to do.
+    fn guess_lower(
+        &mut self,
+        aim: Aim,
+        lower: &mut [f64],
+        guess: &[f64],
+        policy: &mut [u32],
+    ) -> bool {
+        self.may_guess()
+            && self.iteration.by_policies(
+                self.counts,
+                aim,
+                lower,
+                guess,
+                policy,
+                |turn, pair, best| worst_case(&mut *self.sets, self.counts, turn, pair, best),
+            )
     }
 
     /// Refuses a declared range that the bounds, or the reward that ended some episode, rule out.
@@ -219,6 +262,11 @@ impl<'a> Planning<'a> {
 
     /// Whether the worst policy is worth less than the least value even at the best chances.
     fn some_policy_is_below_range(&mut self, estimate: &[f64]) -> bool {
+        let declared = [self.settings.value_range(), self.settings.return_range()];
+        let certain = self.sets.least_return(self.settings.objective());
+        if declared.into_iter().flatten().all(|range| range.lower() <= certain) {
+            return false;
+        }
         let mut worst = self.everywhere(|scale| scale.most_value);
         let (counts, sets) = (self.counts, &mut self.sets);
         let mut is_below = false;
@@ -233,6 +281,24 @@ impl<'a> Planning<'a> {
             value
         });
         is_below
+    }
+}
+
+/// The pair's lower bound, or minus infinity if it cannot pass `best`. The worst case is no better
+/// than the likeliest, which is far quicker to find.
+#[inline]
+fn worst_case(
+    sets: &mut dyn ConfidenceSets,
+    counts: &Counts,
+    turn: &Turn,
+    pair: usize,
+    best: f64,
+) -> f64 {
+    let (from, own_part) = (turn.backup(Side::Lower), turn.scale.gamma * turn.values[turn.state]);
+    let likely = best.is_finite().then(|| sets.estimate(counts, turn.state, pair, &from)).flatten();
+    match likely {
+        Some(it) if it.elsewhere + it.staying * own_part <= best => f64::NEG_INFINITY,
+        _ => sets.extreme(counts, pair, Side::Lower, &from),
     }
 }
 

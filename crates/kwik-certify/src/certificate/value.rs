@@ -174,7 +174,7 @@ impl Planning<'_> {
             return None;
         }
         let (value, values) = (self.value_of(valued), &valued.estimate);
-        let visits = self.visits(&valued.policy, self.scale.gamma);
+        let visits = self.visits(&valued.policy);
         let is_noisy = self.may_be_noisy();
         let shortage = |visit: &Visit| visit.visits * self.shortage(visit.pair, is_noisy);
         if visits.iter().map(shortage).sum::<f64>() > 0.0 {

@@ -4,6 +4,8 @@ mod ball;
 mod count_sets;
 mod intervals;
 
+use kwik_mdp::Objective;
+
 use crate::counts::Counts;
 use crate::scale::{Scale, Side};
 
@@ -80,6 +82,17 @@ pub trait ConfidenceSets {
     /// assumes.
     fn has_independent_pairs(&self) -> bool {
         false
+    }
+
+    /// Whether [`extreme`](Self::extreme) holds for any values within the scale, and is all that
+    /// [`optimistic`](Self::optimistic) gives under a discount. Planning may then guess and check.
+    fn holds_for_any_values(&self) -> bool {
+        false
+    }
+
+    /// No episode earns less than this, whatever the chances are.
+    fn least_return(&self, _: Objective) -> f64 {
+        f64::NEG_INFINITY
     }
 
     /// The most chance that the pair's set leaves to outcomes never seen. Only a diagnosis.

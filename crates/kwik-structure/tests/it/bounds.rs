@@ -139,3 +139,28 @@ fn factors_are_too() {
         }
     }));
 }
+
+/// A ring whose chances are all known. Only its last state pays, and action 0 stays put.
+fn ring(states: usize) -> Task {
+    let row = |(state, action, next, chance): (usize, usize, usize, f64)| {
+        let reward = f64::from(state == states - 1 && action == 1);
+        (going_on(state, action, reward, next % states), Chance::Known(chance), chance)
+    };
+    let rows = (0..states)
+        .flat_map(|at| [(at, 0, at, 1.0), (at, 1, at + 7, 0.6), (at, 1, at + states - 7, 0.4)]);
+    Task::of_rows(&vec![2; states], Vec::new(), &rows.map(row).collect::<Vec<_>>())
+}
+
+#[test]
+fn known_chances_give_the_exact_values_whether_or_not_policy_iteration_settles() {
+    // The long rings mix too slowly for it, so value iteration has to finish from its bounds.
+    for (states, discount) in [(9, 0.999), (40, 0.9), (200, 0.99), (300, 0.999)] {
+        let task = ring(states);
+        let certificate = Certifier::new(&task.blank(), &settings(discount)).certify().unwrap();
+        let best = solve(&task.table, gamma(discount)).unwrap();
+        for (bounds, best) in certificate.states().iter().zip(best.values()) {
+            assert!(bounds.lower <= best + 1e-6 && best - 1e-6 <= bounds.upper, "{bounds:?}");
+            assert!(bounds.upper - bounds.lower < 1e-5, "{states}: {bounds:?}");
+        }
+    }
+}

@@ -1,6 +1,10 @@
 //! Robust value iteration: Gauss-Seidel sweeps over the informed states or, with a horizon, one
 //! pass backward.
 
+mod policies;
+
+pub(crate) use policies::Aim;
+
 use crate::confidence::{Backup, ConfidenceSets};
 use crate::counts::Counts;
 use crate::scale::{Scale, Side};
