@@ -10,7 +10,8 @@ from typing import Any
 
 from . import _native
 from ._display import Display
-from ._keywords import plain_keywords, shown
+from ._frames import table
+from ._keywords import is_table, plain_keywords, shown
 
 
 @contextlib.contextmanager
@@ -28,9 +29,12 @@ def calling(
     """
     given = [f"{key}={shown(value)}" for key, value in options.items() if value is not None]
     command = f"{name}({', '.join([*map(shown, arguments), *given])})"
-    keywords = defaults | plain_keywords({k: v for k, v in options.items() if k not in apart})
+    own = {key: value for key, value in options.items() if key not in apart}
+    keywords = defaults | plain_keywords(own)
+    tables = {key: table(value, key) for key, value in own.items() if is_table(key, value)}
     display = Display(keywords.pop("progress", None))
-    call = _native.Call(name, command, keywords, (lambda *_: None) if is_silent else display.show)
+    show = (lambda *_: None) if is_silent else display.show
+    call = _native.Call(name, command, keywords, tables, show)
     try:
         with _stopping(call):
             yield call

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -26,7 +26,31 @@ Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Path | DataFrame | Mapping[str, Any] | NDArray[np.void]
 """A table: the path of a file, a data frame, a dict of columns, or a structured array."""
 
-Cells: TypeAlias = NDArray[np.float64] | NDArray[np.int64] | list[str]
+
+class Coded:
+    """A column as labels, with the work and the memory of each distinct value spent once."""
+
+    def __init__(self, values: Iterable[Any], missing: NDArray[np.bool_] | None) -> None:
+        try:
+            places = _Places()
+            self.codes = np.fromiter(map(places.__getitem__, values), np.uint32)
+            self.labels = [*map(label, places)]
+        except TypeError:  # Some value is not hashable.
+            self.labels = [*map(label, values)]
+            self.codes = np.arange(len(self.labels), dtype=np.uint32)
+        if missing is not None:
+            self.codes[np.flatnonzero(missing)] = len(self.labels)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+
+class _Places(dict[Any, int]):
+    def __missing__(self, value: Any) -> int:
+        return self.setdefault(value, len(self))
+
+
+Cells: TypeAlias = NDArray[np.float64] | NDArray[np.int64] | Coded
 
 
 def table(data: Data, name: str) -> str | dict[str, Any]:
@@ -89,11 +113,7 @@ def _cells(column: Any, place: str) -> Cells:
             return np.where(missing, np.nan, numbers) if has_gaps else numbers
         if np.can_cast(array.dtype, np.int64) and not has_gaps:
             return np.require(array, np.int64, ["C", "A", "E"])
-    values = column.to_list() if hasattr(column, "to_list") else column
-    cells = [value if type(value) is str else label(value) for value in values]
-    for row in () if missing is None else np.flatnonzero(missing):
-        cells[row] = ""
-    return cells
+    return Coded(column.to_list() if hasattr(column, "to_list") else column, missing)
 
 
 def _missing(column: Any) -> Any:

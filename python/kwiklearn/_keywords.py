@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ._errors import UsageError
-from ._frames import is_frame, table
+from ._frames import is_frame
 from ._labels import DEEPEST, label
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,12 +43,19 @@ def keywords(options: type) -> Callable[[Function], Function]:
 
 
 def plain_keywords(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Leaves out those that are None, and turns the rest into numbers, text, lists and dicts."""
+    """Leaves out those that are None, and turns the rest into numbers, text, lists and dicts.
+
+    A table is only named, since its cells go to the job by a quicker way.
+    """
     return {
-        key: _as_text(value, key) if key not in MAPPINGS and is_frame(value) else _plain(value, key)
+        key: {"table": key} if is_table(key, value) else _plain(value, key)
         for key, value in options.items()
         if value is not None
     }
+
+
+def is_table(key: str, value: Any) -> bool:
+    return key not in MAPPINGS and is_frame(value)
 
 
 def shown(value: Any) -> str:
@@ -58,12 +65,6 @@ def shown(value: Any) -> str:
     if isinstance(value, (int, float, tuple, list, dict, range)) and not is_frame(value):
         return reprlib.repr(value)
     return f"<{type(value).__name__}>"
-
-
-def _as_text(frame: Any, key: str) -> dict[str, Any]:
-    """A table among the options goes as text, which can hold infinities and gaps."""
-    given: Any = table(frame, key)
-    return {**given, "columns": [(name, [*map(label, cells)]) for name, cells in given["columns"]]}
 
 
 def _plain(value: Any, key: str, depth: int = 0) -> Any:

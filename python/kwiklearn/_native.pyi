@@ -11,7 +11,12 @@ VERSION: str
 
 class Call:
     def __init__(
-        self, name: str, command: str, keywords: dict[str, Any], show: Callable[..., None]
+        self,
+        name: str,
+        command: str,
+        keywords: dict[str, Any],
+        tables: dict[str, Any],
+        show: Callable[..., None],
     ) -> None: ...
     def stop(self) -> bool: ...
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
+import contextlib
 import numbers
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from ._errors import UsageError
-from ._frames import Data, is_frame
+from ._frames import Coded, Data, is_frame
 from ._labels import label
 
 _COLUMNS = ("state", "action", "next_state", "reward", "terminal", "die", "face")
@@ -45,15 +47,21 @@ class Structure(Mapping[str, Sequence[Any]]):
         """
         states, faces = _listed(states, "states"), _listed(faces, "faces")
         shared = [] if callable(actions) else _listed(actions, "actions")
-        rows = []
+        columns: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
+        met: dict[Any, Any] = {}
         for state in states:
-            offered = actions(state) if callable(actions) else shared
-            for action, face in itertools.product(offered, faces):
-                outcome = _checked(step(state, action, face), (state, action, face))
-                rows.append((state, action, *outcome, die, face))
-        columns = {name: [row[place] for row in rows] for place, name in enumerate(_COLUMNS)}
+            for action in actions(state) if callable(actions) else shared:
+                next_states, rewards, ends = _outcomes(step, state, action, faces)
+                # Equal states share one object, which saves most of the memory.
+                with contextlib.suppress(TypeError):
+                    next_states = [*map(met.setdefault, next_states, next_states)]
+                same = [[cell] * len(faces) for cell in (state, action, die)]
+                cells = (*same[:2], next_states, rewards, ends, same[2], faces)
+                for column, added in zip(columns.values(), cells, strict=True):
+                    column += added
         if start is not None:
-            columns["start"] = [label(state) == label(start) for state in columns["state"]]
+            wanted, coded = label(start), Coded(columns["state"], None)
+            columns["start"] = np.array([it == wanted for it in coded.labels])[coded.codes].tolist()
             if not any(columns["start"]):
                 raise UsageError(f"`start` is {start!r}, which is not among the `states`")
         return cls(columns)
@@ -108,12 +116,21 @@ def _listed(values: int | Iterable[Any], name: str) -> list[Any]:
     return listed
 
 
-def _checked(outcome: Any, arguments: tuple[Any, Any, Any]) -> tuple[Any, float, bool]:
-    try:
-        next_state, reward, ends = outcome
-        return next_state, float(reward), bool(ends)
-    except (TypeError, ValueError):
-        raise UsageError(
-            f"step{arguments!r} returned {outcome!r}, not the next state, the reward and whether "
-            "the episode ends"
-        ) from None
+def _outcomes(
+    step: Callable[[Any, Any, Any], Any], state: Any, action: Any, faces: list[Any]
+) -> tuple[list[Any], list[float], list[bool]]:
+    """The next state, the reward and whether the episode ends, each as a list over `faces`."""
+    next_states, rewards, ends = [], [], []
+    for face in faces:
+        outcome = step(state, action, face)
+        try:
+            next_state, reward, is_end = outcome
+            next_states.append(next_state)
+            rewards.append(float(reward))
+            ends.append(bool(is_end))
+        except (TypeError, ValueError):
+            raise UsageError(
+                f"step{(state, action, face)!r} returned {outcome!r}, not the next state, the "
+                "reward and whether the episode ends"
+            ) from None
+    return next_states, rewards, ends

@@ -164,7 +164,7 @@ def ask(
     policies = [_given(given, key, log) for key, given in named.items()]
     header = first = tables[0]
     if isinstance(first, dict):
-        header = {**first, "columns": [(column, []) for column, _ in first["columns"]]}
+        header = {**first, "columns": [(column, np.empty(0)) for column, _ in first["columns"]]}
     heading = [log] if policy is None else [policy, log]
     with calling(name, options, *heading, apart=apart) as call:
         return _native.trial(call, policies, header, tables)

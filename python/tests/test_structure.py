@@ -78,3 +78,18 @@ def test_tallies_and_dice_of_unequal_histories_are_read_as_such():
     two["die"] = ["top" if state < 8 else "bottom" for state in two["state"]]
     found = kwik.certify(structure=two, rolls={"top": rolls, "bottom": rolls[:100]})
     assert {die.die: die.rolls for die in found.dice} == {"top": 500, "bottom": 100}
+
+
+def test_states_that_cannot_be_hashed_are_read_as_their_labels():
+    def certified(as_state):
+        def step(state, action, face):
+            return as_state([(state[0] + action + face) % 3, 0]), state[0] * face, False
+
+        states = [as_state([cell, 0]) for cell in range(3)]
+        made = kwik.Structure.from_function(states, 2, 2, step, start=(2, 0))
+        assert made["start"] == [False] * 8 + [True] * 4
+        return kwik.certify(structure=made, rolls=[1, 0, 1] * 50)
+
+    hashed, listed = certified(tuple), certified(np.array)
+    assert (listed.lower, listed.upper) == (hashed.lower, hashed.upper)
+    assert [face.estimate for face in hashed.dice[0].faces] == pytest.approx([1 / 3, 2 / 3])

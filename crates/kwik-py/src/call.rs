@@ -1,12 +1,13 @@
 //! One call from Python: its keywords, its context, and the thread that its job runs on.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::str::FromStr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 
-use kwik_jobs::{Context, JobResult, Result};
+use kwik_jobs::{Context, Input, JobResult, Result};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::error::{UsageError, exception};
+use crate::input::Rows;
 use crate::monitor::{Mailbox, Sender, TICK};
 use crate::result::BoxedResult;
 
@@ -25,6 +27,8 @@ pub(crate) struct Call {
     name: String,
     command: String,
     keywords: Py<PyDict>,
+    /// The tables that the keywords name.
+    tables: BTreeMap<String, Input>,
     threads: usize,
     context: Context,
     mailbox: Arc<Mailbox>,
@@ -38,6 +42,7 @@ impl Call {
         name: String,
         command: String,
         keywords: Bound<'_, PyDict>,
+        tables: BTreeMap<String, Rows<'_>>,
         show: Py<PyAny>,
     ) -> PyResult<Self> {
         let threads = take(&keywords, "threads")?;
@@ -53,7 +58,9 @@ impl Call {
             .with_decimal(take(&keywords, "decimal")?)
             .with_max_memory(take(&keywords, "max_memory")?);
         let (keywords, threads) = (keywords.unbind(), threads.unwrap_or(0));
-        Ok(Self { name, command, keywords, threads, context, mailbox })
+        let tables = tables.into_iter().map(|(key, rows)| Ok((key, rows.input()?)));
+        let tables = tables.collect::<PyResult<_>>()?;
+        Ok(Self { name, command, keywords, tables, threads, context, mailbox })
     }
 
     /// Asks the job to return what it has. False if it cannot, or has been asked before.
@@ -70,7 +77,7 @@ impl Call {
 
     /// The keywords, as a job's options.
     pub(crate) fn options<T: DeserializeOwned>(&self, py: Python<'_>) -> PyResult<T> {
-        read_keywords(&self.name, self.keywords.bind(py))
+        Input::lending(&self.tables, || read_keywords(&self.name, self.keywords.bind(py)))
     }
 
     /// Runs `job` on threads of its own. The interpreter is free meanwhile, and need not wait for a

@@ -23,7 +23,7 @@ pub(crate) enum Rows<'py> {
 pub(crate) enum Column<'py> {
     Numbers(PyReadonlyArray1<'py, f64>),
     Integers(PyReadonlyArray1<'py, i64>),
-    Text(Vec<String>),
+    Coded { labels: Vec<String>, codes: PyReadonlyArray1<'py, u32> },
 }
 
 impl Rows<'_> {
@@ -32,7 +32,9 @@ impl Rows<'_> {
             Ok(match column {
                 Column::Numbers(cells) => (name, Cells::Numbers(cells.as_slice()?.to_vec())),
                 Column::Integers(cells) => (name, Cells::Integers(cells.as_slice()?.to_vec())),
-                Column::Text(cells) => (name, Cells::Text(cells)),
+                Column::Coded { labels, codes } => {
+                    (name, Cells::Coded { labels, codes: codes.as_slice()?.to_vec() })
+                }
             })
         };
         match self {

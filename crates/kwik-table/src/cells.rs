@@ -27,10 +27,22 @@ const SPREADSHEET_BOOLEANS: [(&str, &str); 15] = [
 /// One spelling for labels that look alike or that tools rewrite. Labels from options go through
 /// it too, so that they match those in files.
 pub fn label(cell: &str) -> Cow<'_, str> {
-    if cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+    if cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') || is_plain_tuple(cell)
+    {
         return cell.into();
     }
     rewritten(without_formula_guard(cell))
+}
+
+/// Digits in brackets, with a space after each comma and nowhere else.
+fn is_plain_tuple(cell: &str) -> bool {
+    let is_plain = |pair: &[u8]| {
+        matches!(
+            pair,
+            [b'(' | b' ', b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9' | b',' | b')'] | b", "
+        )
+    };
+    cell.starts_with('(') && cell.as_bytes().windows(2).all(is_plain)
 }
 
 fn rewritten(cell: &str) -> Cow<'_, str> {

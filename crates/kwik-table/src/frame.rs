@@ -18,6 +18,13 @@ pub enum Cells {
     Integers(Vec<i64>),
     /// Read as the cells of a file are. Empty text stands for no value.
     Text(Vec<String>),
+    /// Text that repeats.
+    Coded {
+        /// Each distinct text.
+        labels: Vec<String>,
+        /// Each row's place among the labels. One that is past them stands for no value.
+        codes: Vec<u32>,
+    },
 }
 
 impl Cells {
@@ -26,6 +33,7 @@ impl Cells {
             Self::Numbers(cells) => cells.len(),
             Self::Integers(cells) => cells.len(),
             Self::Text(cells) => cells.len(),
+            Self::Coded { codes, .. } => codes.len(),
         }
     }
 }
@@ -87,6 +95,9 @@ impl Rows for Cursor {
                     Cells::Numbers(cells) => records.push_formatted(cells[row] + 0.0),
                     Cells::Integers(cells) => records.push_formatted(cells[row]),
                     Cells::Text(cells) => records.push_cell(&cells[row]),
+                    Cells::Coded { labels, codes } => {
+                        records.push_cell(labels.get(codes[row] as usize).map_or("", |it| it));
+                    }
                 }
             }
             // As if quoted, so that a lone missing value is no empty line.

@@ -1,5 +1,7 @@
 //! Where a table comes from.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,15 +9,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
-use kwik_table::{Cells, CutOff, Frame, Name, Table};
+use kwik_table::{CutOff, Frame, Name, Table};
 use serde::Deserialize;
 
 use crate::claims::Use;
 use crate::context::{Context, Monitor};
 use crate::error::{Located, Result};
 
-/// A table for a job to read. It deserialises from a path, or from a `name` with `columns`, each
-/// a pair of its name and the texts of its cells.
+/// A table for a job to read. It deserialises from a path, or from the name of a table that is
+/// [lent](Self::lending).
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Given")]
 #[non_exhaustive]
@@ -30,24 +32,36 @@ pub enum Input {
 #[serde(untagged, expecting = "expected a path or a table")]
 enum Given {
     Path(PathBuf),
-    Frame { name: String, columns: Vec<(String, Vec<String>)> },
+    Lent { table: String },
+}
+
+thread_local! {
+    static LENT: RefCell<BTreeMap<String, Input>> = RefCell::default();
 }
 
 impl TryFrom<Given> for Input {
-    type Error = kwik_table::Error;
+    type Error = &'static str;
 
     fn try_from(given: Given) -> Result<Self, Self::Error> {
-        let column = |(name, cells)| (name, Cells::Text(cells));
         match given {
             Given::Path(path) => Ok(Self::Path(path)),
-            Given::Frame { name, columns } => {
-                Frame::new(&name, columns.into_iter().map(column).collect()).map(Self::Frame)
-            }
+            Given::Lent { table } => LENT
+                .with_borrow(|lent| lent.get(&table).cloned())
+                .ok_or("expected a path or a table"),
         }
     }
 }
 
 impl Input {
+    /// While `read` runs, `{"table": NAME}` deserialises to that one of `tables`. Passing the cells
+    /// through serde would copy each of them several times.
+    pub fn lending<T>(tables: &BTreeMap<String, Self>, read: impl FnOnce() -> T) -> T {
+        let earlier = LENT.replace(tables.clone());
+        let found = read();
+        LENT.set(earlier);
+        found
+    }
+
     /// Opens the table, and finds the header that has the required names.
     ///
     /// # Errors
