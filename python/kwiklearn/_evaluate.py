@@ -74,10 +74,10 @@ def evaluate(
     """Bounds the value of `policy`, by playing it in `env` or from a `log`.
 
     A policy is a mapping, an array, a table or a file; with a log it may be "logged". In an
-    environment it may also be any function from an observation to an action, or a model of
-    Stable-Baselines3. `workers` share the episodes, on `executor` or else in processes of kwik's
-    own, and do not change the result. Given a Gymnasium environment itself, the observations and
-    actions of functions may be continuous.
+    environment it may also be "uniform", "always:ACTION", any function from an observation to an
+    action, or a model of Stable-Baselines3. `workers` share the episodes, on `executor` or else in
+    processes of kwik's own, and do not change the result. Given a Gymnasium environment itself, the
+    observations and actions of functions may be continuous.
 
     A log with no `next_state` has one decision a row. A policy may then be "uniform",
     "always:ACTION", "column:NAME", "chance:NAME", a `Rule`, or a function from a frame of the

@@ -127,6 +127,19 @@ def test_a_policy_is_not_silently_taken_for_another():
         assert len(unproved.policy) <= 1
 
 
+def test_uniform_and_always_mean_in_a_simulator_what_they_mean_in_a_trial():
+    env = kwik.Simulator(lambda _, it, __: (0, it, True), start=0, actions=lambda _: [1, 2, 6])
+    found = kwik.evaluate("uniform", env, baseline="always:2", episodes=2000, reward_range=(0, 6))
+    assert found.baseline.value == 2
+    assert 2.5 < found.lower < 3 < found.upper < 3.5
+    # Taxi charges 10 for a pick-up that its mask bars, and otherwise at most 1 a step.
+    assert kwik.evaluate("uniform", gymnasium.make("Taxi-v4"), horizon=20, episodes=5).value >= -20
+    pole = gymnasium.make("CartPole-v1")
+    assert kwik.select(["always:0", "uniform"], pole, horizon=20, epsilon=2).best == "uniform"
+    with pytest.raises(kwik.InputError, match="always:7 gives no action"):
+        kwik.evaluate("always:7", env)
+
+
 def coin_log(episodes=1500):
     """Two tosses an episode, by a uniform logger. `safe` pays 3, and `bold` 10 half of the time."""
     random, rows = np.random.default_rng(0), 2 * episodes

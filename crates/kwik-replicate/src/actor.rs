@@ -10,6 +10,7 @@ use kwik_runtime::{Context, Error, Input, Located, Result, invalid};
 use kwik_task::{FunctionPolicy, NamedPolicy, read_policy};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IteratorRandom;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -37,7 +38,7 @@ pub trait Chooser: fmt::Debug + Send + Sync {
 /// A policy that can be played.
 #[derive(Clone, Debug)]
 pub enum Entrant {
-    /// A policy file, or its columns.
+    /// A policy file, or its columns. Unless a file has that name, also `uniform` or `always:ACTION`.
     File(Input),
     /// Code that is asked for each action.
     Function(Arc<dyn Chooser>),
@@ -52,11 +53,20 @@ pub(crate) enum Actor {
     /// A saved function of a state's numbers.
     Saved(Box<FunctionPolicy>),
     Function(Arc<dyn Chooser>),
+    /// Draws among the actions that are allowed, or always takes the one with this label.
+    Uniform(Option<String>),
 }
 
 impl Actor {
     /// The actor, or else its table, which can be read only once the environment is loaded.
     pub(crate) fn ready(entrant: &Entrant, context: &Context) -> Result<Result<Self, Input>> {
+        if let Entrant::File(Input::Path(path)) = entrant
+            && let Some(word) = path.to_str().filter(|_| !path.is_file())
+            && let only = word.strip_prefix("always:").map(|it| kwik_table::label(it.trim()).into())
+            && (word == "uniform" || only.is_some())
+        {
+            return Ok(Ok(Self::Uniform(only)));
+        }
         Ok(match entrant {
             Entrant::File(input) => FunctionPolicy::read(input, context)?
                 .map(|it| Self::Saved(it.into()))
@@ -86,6 +96,10 @@ impl Actor {
         let action = match self {
             Self::Table(policy) => draw(policy.choices(step, state), rng),
             Self::Named(policy) => draw(policy.choices(step, state, labels, mask)?, rng),
+            Self::Uniform(Some(action)) => labels.find_action(state, action),
+            Self::Uniform(None) => (0..labels.actions(state))
+                .filter(|&action| mask.is_none_or(|mask| mask[action]))
+                .choose(rng),
             Self::Saved(policy) => Some(policy.choose(state, labels, mask).at(name)?),
             Self::Function(function) => {
                 let chosen = function.choose(&labels.state(state)).map_err(Error::External)?;

@@ -94,8 +94,8 @@ pub(crate) enum Command {
     #[command(mut_arg("average", shown))]
     Evaluate {
         /// A table of state, action and optionally probability and step; the kernel agent's JSON; or
-        /// "logged", for whatever wrote the logs. With one decision a row: uniform, always:ACTION,
-        /// column:NAME, chance:NAME or a saved rule
+        /// "logged", for whatever wrote the logs. In an environment or with one decision a row:
+        /// uniform or always:ACTION. In the latter also column:NAME, chance:NAME or a saved rule
         #[arg(value_name = "POLICY")]
         policy: Input,
         #[arg(value_name = "ENV", help = Env::CHOICES, required_unless_present = "log")]
