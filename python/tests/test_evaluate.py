@@ -198,6 +198,11 @@ def test_with_no_reward_range_nothing_passes_for_a_bound():
         kwik.certify(coin_log(), reward_range=(0, 10))
 
 
+def test_a_log_whose_states_never_repeat_is_named_as_such():
+    log = coin_log(300).assign(state=np.arange(600) / 7, next_state=np.arange(1, 601) / 7)
+    assert "states seldom repeat" in " ".join(str(kwik.certify(log)).split())
+
+
 def test_a_report_shows_the_call_as_it_was_made(tmp_path):
     kwik.evaluate("logged", log=coin_log(), baseline=BOLD).report("log.html")
     page = (tmp_path / "log.html").read_text()

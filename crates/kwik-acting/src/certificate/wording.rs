@@ -93,15 +93,14 @@ impl Certified<'_> {
     /// Where nearly every step meets a new state, as with a float beside a text.
     fn novelty_caveat(&self) -> &'static str {
         let (steps, states) = (self.experience.steps(), self.experience.states_seen() as u64);
-        match self.experience.spec().has_unlisted_states()
-            && steps >= 500
-            && 10 * states > 9 * steps
-        {
-            true => {
+        match self.origin {
+            _ if steps < 500 || 10 * states <= 9 * steps => "",
+            Origin::Logs => " The states seldom repeat, so a table learns little. Round them.",
+            _ if self.experience.spec().has_unlisted_states() => {
                 " The states seldom repeat, so a table learns little. Round them, or make them \
-                     numbers alone for the kernel agent."
+                 numbers alone for the kernel agent."
             }
-            false => "",
+            _ => "",
         }
     }
 

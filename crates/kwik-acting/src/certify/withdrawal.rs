@@ -108,7 +108,8 @@ impl Withdrawal {
                  logs. The state need not be Markov."
             }
             None => {
-                "Independent episodes with true propensities would give a bound that needs no Markov state."
+                "Independent episodes with true propensities would give a bound that needs no Markov \
+                 state, though it does need a range of rewards."
             }
         };
         format!("{} {basis}", meaning(settings.objective()))
