@@ -162,7 +162,7 @@ impl<'a> Problem<'a> {
             self.check_identified(information)?;
         }
         let newton = Newton { likelihood: &self, precisions, tolerance };
-        let Search { point, step, iterations, stopped } = newton.maximise(start)?;
+        let Search { point, step, iterations, stopped } = newton.maximise(start, None)?;
         match (stopped, self.still_moving(&point, &step)) {
             (Stopped::Converged(_), _) => Ok(newton.line_search(&point, &step)?.unwrap_or(point)),
             (Stopped::Flat | Stopped::IterationLimit, features) if !features.is_empty() => {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::account::{Account, quoted, short, told_by_account};
-use crate::data::{self, Contest, Names, count, watch_answers};
+use crate::data::{self, Contest, Names, WINNER, count, watch_answers};
 use crate::options::{self, DEFAULT_DELTA, DELTA, DataOptions, PRIOR, REPORT};
 use crate::weights::{self, Estimate};
 
@@ -242,14 +242,14 @@ fn contest(winner: &str, loser: &str, options: &Interner, source: &str) -> Resul
     Ok(vec![(winner, 1.0), (loser, 0.0)])
 }
 
-/// Reads `winner,loser`, or `situation,option,chosen`. `source` is where `options` came from.
+/// Reads pairs, or `situation,option,chosen`. `source` is where `options` came from.
 fn read_answers(
     input: &Input,
     options: &Interner,
     source: &str,
     context: &Context,
 ) -> Result<Vec<Answer>> {
-    let mut table = input.open(&[Name::required("winner").or(&["chosen"])], context)?;
+    let mut table = input.open(&[Name::required("winner").or(&["chosen", WINNER[1]])], context)?;
     let option = |row: &Row, column: Column| {
         let label = row.label(column)?;
         options.get(&label).ok_or_else(|| {
@@ -257,14 +257,13 @@ fn read_answers(
         })
     };
     let (first, mut answers) = (table.column("winner")?, Vec::new());
-    if let Some(loser) = table.find("loser") {
-        let contest = Contest::find(&table);
+    if let Some(contest) = Contest::find(&table, Some(first)) {
         let mut unread = watch_answers(&table, &contest.columns());
         while let Some(row) = table.next_row()? {
-            let (winner, loser) = (option(&row, first)?, option(&row, loser)?);
-            ensure!(winner != loser, row.line_error("the winner is also the loser"));
+            let Some((_, wins)) = contest.read(&row)? else { continue };
+            let [one, other] = contest.sides.map(|side| option(&row, side));
             unread.see(&row, None);
-            answers.push([winner, loser].into_iter().zip(contest.wins(&row)?).collect());
+            answers.push([one?, other?].into_iter().zip(wins).collect());
         }
         unread.check()?;
         return Ok(answers);

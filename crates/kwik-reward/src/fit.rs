@@ -6,14 +6,16 @@ use std::time::Instant;
 
 use kwik_report::numbers;
 use kwik_runtime::{Context, Input, Output, Result, SAVE, ensure, option_names, usage};
-use less_boltzmann::{Bandwidth, Model};
+use less_boltzmann::{Bandwidth, Fit, Model};
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use crate::account::{Account, model_fields, model_name, quoted, told_by_account};
-use crate::data::{self, Layout, Survey};
+use crate::data::{self, Layout, Purpose, Survey};
+use crate::estimates::Estimates;
 use crate::method::{FitMethod, explain};
 use crate::options::{self, DEFAULT_DELTA, DataOptions, MODEL, ModelName, REPORT};
+use crate::ranking::{Ranked, Ranking};
 use crate::saved::{RewardModel, SavedFit, SavedModel};
 use crate::selection::{BoltzmannFit, Selection};
 use crate::weights::{self, Estimate, Weights};
@@ -48,7 +50,7 @@ pub struct FitOptions {
     /// Also give each weight in units of this feature's, as for willingness to pay
     #[cfg_attr(feature = "clap", arg(long, value_name = "FEATURE"))]
     pub per: Option<String>,
-    /// Chance that an interval misses its weight
+    /// Chance that an interval misses its weight, or that any of a ranking misses its rank
     #[default(DEFAULT_DELTA)]
     #[cfg_attr(feature = "clap", arg(long, default_value_t = DEFAULT_DELTA))]
     #[cfg_attr(feature = "clap", arg(value_parser = options::parse::delta))]
@@ -65,38 +67,13 @@ pub struct FitOptions {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct FitResult {
-    /// Akaike's criterion. A bandwidth that the fit chose counts as a parameter.
-    pub aic: f64,
-    /// The bandwidth that LESS used.
-    pub bandwidth: Option<f64>,
-    /// The Boltzmann fit, if this one is of LESS.
-    pub boltzmann: Option<BoltzmannFit>,
-    /// How many choices were made.
-    pub choices: u64,
-    /// The chance that an interval misses its weight.
-    pub delta: f64,
-    /// The names of the weights, in the order of the table.
-    pub features: Vec<String>,
-    /// How long the fit took, without the reading.
-    pub fit_seconds: f64,
-    /// The log probability of the choices.
-    pub log_likelihood: f64,
-    /// The choice model.
-    pub model: ModelName,
-    /// The log-likelihood if every option is equally likely.
-    pub null_log_likelihood: f64,
+    /// The weights, and the figures of their fit.
+    #[serde(flatten)]
+    pub estimates: Estimates,
     /// The weights in units of one of them, if that was asked for.
     pub per: Option<Per>,
-    /// Why that model, if the choice was left to the fit.
-    pub selection: Option<Selection>,
-    /// How many situations there were.
-    pub situations: usize,
-    /// The kind of standard errors: `classical`, `robust` or `person`.
-    pub std_errors: &'static str,
-    /// The strength of LESS, if it was fitted.
-    pub strength: Option<Estimate>,
-    /// Each feature's weight.
-    pub weights: BTreeMap<String, Estimate>,
+    /// For pairs in which each name has a constant, the names from the highest score to the lowest.
+    pub ranking: Option<Vec<Ranked>>,
     /// What [`predict`](super::predict()) takes.
     #[serde(skip)]
     pub reward_model: RewardModel,
@@ -105,6 +82,14 @@ pub struct FitResult {
 }
 
 told_by_account!(FitResult);
+
+impl std::ops::Deref for FitResult {
+    type Target = Estimates;
+
+    fn deref(&self) -> &Estimates {
+        &self.estimates
+    }
+}
 
 /// Estimates the weights of the reward behind a table of choices.
 ///
@@ -126,24 +111,14 @@ pub fn fit(input: &Input, options: &FitOptions, context: &Context) -> Result<Fit
         ModelName::Auto => shapes_less.then_some(Model::Less(options.data.bandwidth)),
         named => Some(named.with(options.data.bandwidth, context)),
     };
-    let survey = data::read_choices(input, &options.data, None, context)?;
+    let survey = data::read_choices(input, &options.data, None, Purpose::Fit, context)?;
     let (choices, names, delta) = (&survey.choices, &survey.names, options.delta);
     let features = names.layout.weights();
     let unit = options.per.as_ref().map(|feature| find_unit(feature, &features)).transpose()?;
     let method = method.for_survey(&survey);
 
     let (start, busy) = (Instant::now(), context.busy("fitting"));
-    let fitter = method.fitter(model.unwrap_or(Model::Boltzmann), &survey)?;
-    let fitted = match model {
-        Some(_) => {
-            fitter.with_fitted_strength(options.fit_strength).fit(choices).map(|fit| (fit, None))
-        }
-        None => fitter.select(choices, survey.option_names.as_deref()).map(|selected| {
-            let selection = Selection::of_choices(&selected);
-            (selected.fit, Some(selection))
-        }),
-    };
-    let (fit, selection) = fitted.map_err(|error| explain(error, names))?;
+    let (fit, selection, ranking) = find(model, method, &survey, options, context)?;
     let used = ModelName::of(fit.model());
     let fit_seconds = start.elapsed().as_secs_f64();
     let weights = Weights::new(fit.clone(), features.clone(), delta)?;
@@ -164,9 +139,12 @@ pub fn fit(input: &Input, options: &FitOptions, context: &Context) -> Result<Fit
         .map_or(fit.model().bandwidth() > Some(0.0), |model| model == Model::Less(Bandwidth::Auto));
     let parameters =
         features.len() + usize::from(options.fit_strength) + usize::from(chose_bandwidth);
-    let finding = weights::finding(model_name(fit.model()), &weights.named, delta);
+    let finding = match &ranking {
+        Some(ranking) => ranking.finding(),
+        None => weights::finding(model_name(fit.model()), &weights.named, delta),
+    };
     let finding = Selection::introduce(selection.as_ref(), finding);
-    let mut result = FitResult {
+    let estimates = Estimates {
         aic: 2.0 * (parameters as f64 - fit.log_likelihood()),
         bandwidth: fit.model().bandwidth(),
         boltzmann,
@@ -178,53 +156,95 @@ pub fn fit(input: &Input, options: &FitOptions, context: &Context) -> Result<Fit
         model: used,
         selection,
         null_log_likelihood: choices.null_log_likelihood(),
-        per: unit.map(|unit| Per::new(&weights, unit, delta)).transpose()?,
-        situations: names.situations.distinct.len(),
+        situations: names.situation_count(),
         std_errors: method.errors_key(),
         strength: weights.strength,
         weights: weights.by_name(),
-        reward_model,
-        account: Account::new(format!("The reward behind {}", names.file), finding),
     };
-    if let Some(rival) = &result.boltzmann {
+    let mut account = Account::new(format!("The reward behind {}", names.file), finding);
+    if let Some(rival) = &estimates.boltzmann {
         rival.tell(
-            &mut result.account,
-            (&weights.named, result.log_likelihood),
+            &mut account,
+            (&weights.named, estimates.log_likelihood),
             model.map(|_| context),
         );
     }
-    result.tell(&weights, &survey, method);
+    let per = unit.map(|unit| Per::new(&weights, unit, delta)).transpose()?;
+    let mut result = FitResult { estimates, per, ranking: None, reward_model, account };
+    result.tell(&weights, &survey, method, ranking.as_ref());
+    result.ranking = ranking.map(|ranking| ranking.places);
     result.account.write(report)?;
     Ok(result)
 }
 
+/// Fits this model, or else the one that the choices call for.
+fn find(
+    model: Option<Model>,
+    method: FitMethod,
+    survey: &Survey,
+    options: &FitOptions,
+    context: &Context,
+) -> Result<(Fit, Option<Selection>, Option<Ranking>)> {
+    let Survey { choices, names, .. } = survey;
+    let fitter = method.fitter(model.unwrap_or(Model::Boltzmann), survey)?;
+    let fitter = fitter.with_fitted_strength(options.fit_strength);
+    let found = if names.layout.pairs && !names.layout.constants.is_empty() {
+        let fitter = fitter.with_std_errors(method.std_errors);
+        fitter.rank(choices, &names.options.of_row, options.delta).map(|found| {
+            let ranking = Ranking::new(&found, &names.layout.constants, options.delta, context);
+            let selection =
+                Selection::new(ModelName::Boltzmann, "default", "for pairs LESS is the same", 0.0);
+            (found.fit, model.is_none().then_some(selection), Some(ranking))
+        })
+    } else if model.is_some() {
+        fitter.fit(choices).map(|fit| (fit, None, None))
+    } else {
+        fitter.select(choices, survey.option_names.as_deref()).map(|selected| {
+            let selection = Selection::of_choices(&selected);
+            (selected.fit, Some(selection), None)
+        })
+    };
+    found.map_err(|error| explain(error, names))
+}
+
 impl FitResult {
-    fn tell(&mut self, weights: &Weights, survey: &Survey, method: FitMethod) {
-        let (account, layout) = (&mut self.account, &survey.names.layout);
+    fn tell(
+        &mut self,
+        weights: &Weights,
+        survey: &Survey,
+        method: FitMethod,
+        ranking: Option<&Ranking>,
+    ) {
+        let (account, fit, layout) = (&mut self.account, &self.estimates, &survey.names.layout);
         let mut fields = model_fields(weights.fit.model());
         fields.extend([
-            ("choices", numbers::count(self.choices)),
-            ("situations", numbers::count(self.situations as u64)),
+            ("choices", numbers::count(fit.choices)),
+            ("situations", numbers::count(fit.situations as u64)),
         ]);
-        fields.extend(weights::likelihood_fields(
-            self.log_likelihood,
-            self.null_log_likelihood,
-            self.aic,
-        ));
+        fields.extend(fit.likelihood_fields());
         account.fields(fields);
-        weights::chart(account, &[("", &weights.named)], self.delta);
+        let mut named = &weights.named[..];
+        if let Some(ranking) = ranking {
+            ranking.tell(account, survey, method.prior.is_some());
+            // The scores stand for the constants.
+            named = &named[..named.len() + 1 - ranking.places.len()];
+            if named.is_empty() && self.per.is_none() {
+                return;
+            }
+        }
+        weights::chart(account, &[("", named)], fit.delta);
         let strength = weights.strength.map(|strength| strength.row("(strength of LESS)"));
         account.table(
             &Estimate::HEADER,
-            weights.named.iter().map(|(name, weight)| weight.row(name)).chain(strength),
+            named.iter().map(|(name, weight)| weight.row(name)).chain(strength),
         );
-        if let Some(text) = bases(layout) {
+        if let Some(text) = bases(layout, ranking.is_none()) {
             account.paragraph(text);
         }
         if let Some(per) = &self.per {
             per.tell(account, weights);
         }
-        if self.bandwidth == Some(0.0) {
+        if fit.bandwidth == Some(0.0) {
             account.paragraph(format!(
                 "At bandwidth 0, LESS differs from Boltzmann only where options {}.",
                 layout.likeness()
@@ -235,10 +255,11 @@ impl FitResult {
 }
 
 /// What the constants and the dummies are measured against.
-fn bases(layout: &Layout) -> Option<String> {
+fn bases(layout: &Layout, shows_constants: bool) -> Option<String> {
     let constants = layout
         .constants
         .first()
+        .filter(|_| shows_constants)
         .map(|base| format!("Constants are measured against {}.", quoted(&[base])));
     let levels = layout.levels.iter().map(|(name, levels)| {
         format!("The levels of {} are measured against {}.", quoted(&[name]), quoted(&[&levels[0]]))

@@ -13,8 +13,8 @@ use crate::weights::prior_in_words;
 
 #[derive(Clone, Copy)]
 pub(crate) struct FitMethod {
-    prior: Option<f64>,
-    std_errors: StdErrors,
+    pub(crate) prior: Option<f64>,
+    pub(crate) std_errors: StdErrors,
 }
 
 impl FitMethod {
@@ -116,6 +116,11 @@ pub(crate) fn reason(error: &Error, names: &Names) -> String {
             list(features),
             if features.len() == 1 { "separates" } else { "together separate" },
             PRIOR.set_to(10),
+        ),
+        Error::Unconnected { names: apart } => format!(
+            "{} never met the other names, even through others, so their scores cannot be compared; \
+             fit each group by itself, or add contests between them",
+            quoted(&apart.iter().map(|&name| &*names.layout.constants[name]).collect::<Vec<_>>())
         ),
         Error::StrengthUndetermined => format!(
             "{error}: that needs options that differ in crowding, some chosen and some not; try \

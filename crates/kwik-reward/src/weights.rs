@@ -67,15 +67,6 @@ pub(crate) fn named(
     pairs.map(|(name, estimate)| Ok((name.clone(), Estimate::new(estimate, delta)?))).collect()
 }
 
-/// The figures by which fits are compared.
-pub(crate) fn likelihood_fields(fitted: f64, null: f64, aic: f64) -> [(&'static str, String); 3] {
-    [
-        ("log-likelihood", format!("{fitted:.3}")),
-        ("null log-likelihood", format!("{null:.3}")),
-        ("AIC", format!("{aic:.2}")),
-    ]
-}
-
 /// The sentence that ends the assumptions, if there is a prior.
 pub(crate) fn prior_in_words(prior: Option<f64>) -> String {
     let words =

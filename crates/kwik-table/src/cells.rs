@@ -27,8 +27,10 @@ const SPREADSHEET_BOOLEANS: [(&str, &str); 15] = [
 /// One spelling for labels that look alike or that tools rewrite. Labels from options go through
 /// it too, so that they match those in files.
 pub fn label(cell: &str) -> Cow<'_, str> {
-    if cell.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') || is_plain_tuple(cell)
-    {
+    let is_word =
+        cell.starts_with(char::is_alphabetic) && cell.is_ascii() && !cell.starts_with("np.");
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    if is_word || cell.bytes().all(is_plain) || is_plain_tuple(cell) {
         return cell.into();
     }
     rewritten(without_formula_guard(cell))

@@ -1,17 +1,29 @@
 //! What was chosen.
 
+use std::ops::Range;
+
+use crate::model::{normalise_logs, scores};
 use crate::{Error, Options, check};
 
 /// Options, and how often each was chosen.
 #[derive(Debug, Clone)]
 pub struct Choices {
     options: Options,
-    /// By position, as are the next two.
+    /// By position, as are the next three.
     counts: Vec<f64>,
     /// Each count times its sampling weight, if there are any.
     weighted: Option<Vec<f64>>,
-    persons: Option<Vec<usize>>,
+    persons: Option<Persons>,
+    /// In rankings, whether a stage begins there.
+    stages: Option<Vec<bool>>,
     total: u64,
+}
+
+/// Those who made a choice, numbered in the order of their ids.
+#[derive(Debug, Clone)]
+struct Persons {
+    numbers: Vec<usize>,
+    count: usize,
 }
 
 impl Choices {
@@ -41,7 +53,7 @@ impl Choices {
         let total = total(chosen).round() as u64;
         check::at_least("chosen options", 1, usize::from(total > 0))?;
         let counts = options.by_position(chosen);
-        Ok(Self { counts, options, weighted: None, persons: None, total })
+        Ok(Self { counts, options, weighted: None, persons: None, stages: None, total })
     }
 
     /// Gives the choices of each row a sampling weight. The weights are scaled to a mean of 1 over
@@ -72,7 +84,28 @@ impl Choices {
     /// If there is not one id a row.
     pub fn with_persons(self, persons: &[usize]) -> Result<Self, Error> {
         check::length("person ids", self.options.rows(), persons.len())?;
-        Ok(Self { persons: Some(self.options.by_position(persons)), ..self })
+        let ids = self.options.by_position(persons);
+        let mut chosen: Vec<(usize, usize)> =
+            ids.into_iter().zip(0..).filter(|&(_, position)| self.counts[position] > 0.0).collect();
+        chosen.sort_unstable_by_key(|&(id, _)| id);
+        let mut persons = Persons { numbers: vec![0; self.counts.len()], count: 0 };
+        for rows in chosen.chunk_by(|a, b| a.0 == b.0) {
+            rows.iter().for_each(|&(_, position)| persons.numbers[position] = persons.count);
+            persons.count += 1;
+        }
+        Ok(Self { persons: Some(persons), ..self })
+    }
+
+    /// Makes rankings of the situations, whose rows must then come from the best to the worst.
+    ///
+    /// A stage begins at each row that `begins` marks. Its choices were made among its own rows and
+    /// all later ones. A row's crowding is that of the whole situation, so the work stays linear.
+    ///
+    /// # Errors
+    /// If there is not one mark a row.
+    pub fn with_stages(self, begins: &[bool]) -> Result<Self, Error> {
+        check::length("marks of stages", self.options.rows(), begins.len())?;
+        Ok(Self { stages: Some(self.options.by_position(begins)), ..self })
     }
 
     /// The options.
@@ -87,14 +120,14 @@ impl Choices {
 
     /// How many persons made a choice; 0 if none were given.
     pub fn persons(&self) -> usize {
-        self.choosers().len()
+        self.persons.as_ref().map_or(0, |persons| persons.count)
     }
 
     /// Situations that look like slips in the data, each as its id and its number of choices: those
     /// with no choice, which every inference skips, and those with several where most have one.
     pub fn unusual_situations(&self) -> Vec<(usize, u64)> {
         let totals: Vec<u64> =
-            self.options.spans().map(|span| total(&self.counts[span]).round() as u64).collect();
+            self.options.spans().map(|span| self.made(span).round() as u64).collect();
         let one_is_usual = 2 * totals.iter().filter(|&&total| total == 1).count()
             >= totals.iter().filter(|&&total| total > 0).count();
         let unusual = |&(_, total): &(usize, u64)| total == 0 || (total > 1 && one_is_usual);
@@ -103,12 +136,54 @@ impl Choices {
 
     /// The log-likelihood if every row of a situation is equally likely.
     pub fn null_log_likelihood(&self) -> f64 {
-        let counts = self.counts();
-        -self
-            .options
-            .spans()
-            .map(|span| (span.len() as f64).ln() * total(&counts[span]))
-            .sum::<f64>()
+        let of_situation = |span: Range<usize>| -> f64 {
+            let of_stage = |stage: Range<usize>| {
+                ((span.end - stage.start) as f64).ln() * total(&self.counts()[stage])
+            };
+            self.stages(span.clone()).map(of_stage).sum()
+        };
+        -self.options.spans().map(of_situation).sum::<f64>()
+    }
+
+    pub(crate) fn has_stages(&self) -> bool {
+        self.stages.is_some()
+    }
+
+    /// The stages of a situation, from the last to the first. A plain choice has one.
+    #[inline]
+    pub(crate) fn stages(&self, mut left: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        std::iter::from_fn(move || {
+            let begun =
+                self.stages.as_ref().and_then(|begins| left.clone().rfind(|&at| begins[at]));
+            let stage = begun.unwrap_or(left.start)..left.end;
+            left.end = stage.start;
+            (!stage.is_empty()).then_some(stage)
+        })
+    }
+
+    /// Turns the penalty at each position into its log probability at its stage.
+    pub(crate) fn log_probabilities(&self, weights: &[f64], penalties: Vec<f64>) -> Vec<f64> {
+        let mut logs = scores(&self.options, weights, penalties);
+        for span in self.options.spans() {
+            let mut later = None;
+            for stage in self.stages(span) {
+                let own = normalise_logs(&mut logs[stage.clone()]);
+                let all = later.map_or(own, |later| normalise_logs(&mut [own, later]));
+                logs[stage].iter_mut().for_each(|log| *log += own - all);
+                later = Some(all);
+            }
+        }
+        logs
+    }
+
+    pub(crate) fn log_likelihood(&self, weights: &[f64], penalties: Vec<f64>) -> f64 {
+        let logs = self.log_probabilities(weights, penalties);
+        logs.iter().zip(self.counts()).map(|(log, count)| log * count).sum()
+    }
+
+    /// How many choices were made at these positions, whatever their weights.
+    pub(crate) fn made(&self, positions: Range<usize>) -> f64 {
+        total(&self.counts[positions])
     }
 
     /// What each position's log probability is multiplied by in the likelihood.
@@ -121,21 +196,9 @@ impl Choices {
         self.counts[position].ceil()
     }
 
-    /// The ids of the persons who made a choice, ascending.
-    fn choosers(&self) -> Vec<usize> {
-        let rows = self.persons.iter().flatten().zip(&self.counts);
-        let mut ids: Vec<usize> =
-            rows.filter(|&(_, &count)| count > 0.0).map(|(&id, _)| id).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids
-    }
-
     /// At each chosen position, its person as a number below [`Self::persons`].
-    pub(crate) fn person_numbers(&self) -> Option<Vec<usize>> {
-        let choosers = self.choosers();
-        let number = |id| choosers.binary_search(id).unwrap_or(0);
-        Some(self.persons.as_ref()?.iter().map(number).collect())
+    pub(crate) fn person_numbers(&self) -> Option<&[usize]> {
+        Some(&self.persons.as_ref()?.numbers)
     }
 }
 

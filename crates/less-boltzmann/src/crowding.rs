@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use crate::Options;
 use crate::check::LARGEST;
-use crate::options::compare;
 use crate::rows::Rows;
 use crate::vector::{Points, Products, TILE};
 
@@ -19,31 +18,41 @@ pub(crate) fn scales(options: &Options) -> Vec<f64> {
 
 /// The same, of the reward's features or of those for similarity.
 pub(crate) fn deviations(options: &Options, features: &Rows) -> Vec<f64> {
-    let rows = options.merged().distinct(0..options.rows()).map(|position| features.row(position));
-    // Measured from a row of the data, a constant feature is exactly zero.
-    let origin = rows.clone().next().unwrap_or(features.row(0));
-    let count = rows.clone().count() as f64;
-    let mut means = vec![0.0; features.width()];
-    for row in rows.clone() {
-        means.iter_mut().zip(row).zip(origin).for_each(|((sum, x), origin)| *sum += x - origin);
-    }
-    means.iter_mut().for_each(|sum| *sum /= count);
+    let rows: Vec<usize> = options.merged().distinct(0..options.rows()).collect();
     let mut squares = vec![0.0; features.width()];
-    for row in rows {
-        for (k, sum) in squares.iter_mut().enumerate() {
-            *sum += (row[k] - origin[k] - means[k]).powi(2);
-        }
-    }
-    let deviations = squares.iter().map(|sum| (sum / count).sqrt().min(LARGEST));
+    add_squares(features, &rows, &mut squares);
+    let deviations = squares.iter().map(|sum| (sum / rows.len() as f64).sqrt().min(LARGEST));
     deviations.map(|deviation| if deviation < 1.0 / LARGEST { 0.0 } else { deviation }).collect()
+}
+
+/// Adds to each feature's sum its squares about its mean over these rows.
+pub(crate) fn add_squares(features: &Rows, rows: &[usize], squares: &mut [f64]) {
+    let (columns, count) = (features.columns_of(rows.iter().copied()), rows.len() as f64);
+    let slot =
+        |k| if features.is_sparse() { columns.partition_point(|&other| other < k) } else { k };
+    // Measured from a row of the data, a constant feature is exactly zero.
+    let offsets = || rows.iter().flat_map(|&row| features.side_by_side(row, rows[0]));
+    let mut sums = vec![(0.0, count); columns.len()];
+    for (k, [value, origin]) in offsets() {
+        let (sum, unlisted) = &mut sums[slot(k)];
+        (*sum, *unlisted) = (*sum + (value - origin), *unlisted - 1.0);
+    }
+    for (k, [value, origin]) in offsets() {
+        squares[k] += (value - origin - sums[slot(k)].0 / count).powi(2);
+    }
+    for (&k, (sum, unlisted)) in columns.iter().zip(&sums) {
+        squares[k] += unlisted * (sum / count).powi(2);
+    }
 }
 
 /// The similarity features at these positions, in units of their scales.
 pub(crate) fn standardised(options: &Options, scales: &[f64], positions: &[usize]) -> Points {
     let features = options.similarity_features();
-    let origin = features.row(positions[0]);
-    Points::new(positions.len(), scales.len(), |point, k| {
-        let offset = features.row(positions[point])[k] - origin[k];
+    let mut columns = features.columns_of(positions.iter().copied());
+    columns.resize(columns.len().max(1), 0);
+    Points::new(positions.len(), columns.len(), |point, slot| {
+        let k = columns[slot];
+        let offset = features.get(positions[point], k) - features.get(positions[0], k);
         if scales[k] > 0.0 { offset / scales[k] } else { 0.0 }
     })
 }
@@ -57,9 +66,7 @@ pub(crate) fn exact(options: &Options) -> Vec<f64> {
     for span in options.spans() {
         groups.clear();
         groups.extend(options.merged().groups(span));
-        let alike = groups.chunk_by(|a, b| {
-            compare(features.row(a[0].position), features.row(b[0].position)).is_eq()
-        });
+        let alike = groups.chunk_by(|a, b| features.compare(a[0].position, b[0].position).is_eq());
         for cluster in alike.filter(|cluster| cluster.len() > 1 || cluster[0].len() > 1) {
             for group in cluster {
                 let value = (group.len() as f64 * cluster.len() as f64).ln();

@@ -76,6 +76,12 @@ pub enum Error {
         /// Their columns.
         features: Vec<usize>,
     },
+    /// No chain of contests links these names to the rest.
+    #[error("names {names:?} were never compared with the rest, even through others")]
+    Unconnected {
+        /// Their numbers.
+        names: Vec<usize>,
+    },
     /// Crowding does not vary within situations, follows the features exactly, or alone tells
     /// chosen options from the rest.
     #[error("these choices do not determine the strength of LESS")]

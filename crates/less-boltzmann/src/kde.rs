@@ -4,8 +4,7 @@ use std::f64::consts::LOG2_E;
 
 use rayon::prelude::*;
 
-use crate::options::compare;
-use crate::vector::{Points, sum_exp2};
+use crate::vector::{LANES, sum_exp2};
 use crate::{Options, crowding};
 
 /// Beyond this many pairs, an evenly spread subset of the rows is scored against all the others.
@@ -18,25 +17,40 @@ const HALVINGS: usize = 4;
 pub(crate) fn bandwidth(options: &Options, scales: &[f64]) -> f64 {
     let features = options.similarity_features();
     let mut distinct: Vec<usize> = options.merged().distinct(0..options.rows()).collect();
-    distinct.par_sort_unstable_by(|&a, &b| compare(features.row(a), features.row(b)));
-    distinct.dedup_by(|a, b| compare(features.row(*a), features.row(*b)).is_eq());
+    distinct.par_sort_unstable_by(|&a, &b| features.compare(a, b));
+    distinct.dedup_by(|a, b| features.compare(*a, *b).is_eq());
     let dimensions = scales.iter().filter(|&&scale| scale > 0.0).count() as f64;
     if distinct.len() < 2 || dimensions == 0.0 {
         return 0.0;
     }
-    let points = crowding::standardised(options, scales, &distinct);
-    let count = (MOST_PAIRS / points.len()).max(FEWEST_SCORED).min(points.len());
-    let scored = (0..count).map(|i| (2 * i + 1) * points.len() / (2 * count)).collect();
-    LeaveOneOut { points, scored, dimensions }.maximise()
+    let (len, is_dense) = (distinct.len(), !features.is_sparse());
+    let points = is_dense.then(|| crowding::standardised(options, scales, &distinct));
+    let distances = |point: usize, squares: &mut Vec<f64>| {
+        if let Some(points) = &points {
+            return points.distances_to_others(point, squares);
+        }
+        squares.clear();
+        squares.extend(
+            distinct.iter().map(|&other| features.squared_distance(distinct[point], other, scales)),
+        );
+        squares.resize(len.next_multiple_of(LANES), f64::INFINITY);
+        squares[point] = f64::INFINITY;
+        squares.iter().copied().fold(f64::INFINITY, f64::min)
+    };
+    let count = (MOST_PAIRS / len).max(FEWEST_SCORED).min(len);
+    let scored = (0..count).map(|i| (2 * i + 1) * len / (2 * count)).collect();
+    LeaveOneOut { distances, others: len as f64 - 1.0, scored, dimensions }.maximise()
 }
 
-struct LeaveOneOut {
-    points: Points,
+struct LeaveOneOut<D> {
+    /// As [`Points::distances_to_others`](crate::vector::Points::distances_to_others).
+    distances: D,
+    others: f64,
     scored: Vec<usize>,
     dimensions: f64,
 }
 
-impl LeaveOneOut {
+impl<D: Fn(usize, &mut Vec<f64>) -> f64 + Sync> LeaveOneOut<D> {
     /// Searches over `ln bandwidth`: a grid, then halved steps round the best, then a parabola.
     fn maximise(&self) -> f64 {
         let (narrowest, widest) = self.bracket();
@@ -64,10 +78,9 @@ impl LeaveOneOut {
     /// At a maximum, `dimensions × bandwidth²` is the average over rows of a mean squared distance
     /// that favours near neighbours. So it lies between the nearest's and the plain mean.
     fn bracket(&self) -> (f64, f64) {
-        let others = self.points.len() as f64 - 1.0;
         let means = self.average(|squares, nearest| {
             let total: f64 = squares.iter().filter(|square| square.is_finite()).sum();
-            vec![nearest, total / others]
+            vec![nearest, total / self.others]
         });
         let log_bandwidth = |square: f64| 0.5 * (square / self.dimensions).max(1e-60).ln();
         (log_bandwidth(means[0]), log_bandwidth(means[1]))
@@ -88,7 +101,7 @@ impl LeaveOneOut {
     /// Averages a function of a row's squared distances to the others, and of the least of them.
     fn average(&self, measure: impl Fn(&[f64], f64) -> Vec<f64> + Sync) -> Vec<f64> {
         let each = self.scored.par_iter().map_init(Vec::new, |squares, &point| {
-            let nearest = self.points.distances_to_others(point, squares);
+            let nearest = (self.distances)(point, squares);
             measure(squares, nearest)
         });
         let each: Vec<Vec<f64>> = each.collect();

@@ -18,6 +18,7 @@
 //! | get probabilities or simulate choices | [`ChoiceModel`] |
 //! | estimate weights with standard errors | [`Fitter`], [`Fit`] |
 //! | let the choices pick the model | [`Fitter::select`] |
+//! | rank names from contests between pairs | [`Fitter::rank`] |
 //! | weigh candidate rewards | [`Hypotheses`], [`Posterior`] |
 //! | pick the next comparison to ask about | [`Interview`] |
 //! | name a best option, or not | [`Fit::predict`], [`Posterior::predict`] |
@@ -44,16 +45,17 @@
 //! # Ok::<(), less_boltzmann::Error>(())
 //! ```
 
-// For kwik-irl, which maximises its likelihood in the same way.
 mod ask;
 mod check;
 mod choices;
+mod cholesky;
 mod crowding;
 mod error;
 mod fit;
 mod kde;
 mod listing;
 mod model;
+// For kwik-irl, which maximises its likelihood in the same way.
 #[doc(hidden)]
 pub mod newton;
 mod options;
@@ -66,10 +68,11 @@ mod vector;
 pub use ask::{Belief, Favourite, Interview};
 pub use choices::Choices;
 pub use error::Error;
-pub use fit::{Fit, Fitter, HeldOut, Ratio, Reason, Selection, StdErrors};
+pub use fit::{Fit, Fitter, HeldOut, Ranking, Ratio, Reason, Selection, StdErrors};
 pub use listing::Listing;
 pub use model::{Bandwidth, ChoiceModel, Model};
 pub use options::Options;
 pub use overlearning::{ClusterOdds, Disagreement, Verdict};
 pub use posterior::{Hypotheses, Posterior, Shortfall};
 pub use prediction::{Estimate, Predictions};
+pub use rows::Rows;

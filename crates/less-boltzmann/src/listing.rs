@@ -48,12 +48,7 @@ impl<'a> Groups<'a> {
         let options = choices.options();
         let features = options.reward_features();
         let scales = crowding::deviations(options, features);
-        let is_near = |a: usize, b: usize| {
-            let gaps = features.row(a).iter().zip(features.row(b)).zip(&scales);
-            let gaps = gaps.filter(|&(_, &scale)| scale > 0.0);
-            gaps.map(|((a, b), scale)| ((a - b) / scale).powi(2)).sum::<f64>()
-                <= (apart + ROUNDING).powi(2)
-        };
+        let is_near = |a, b| features.squared_distance(a, b, &scales) <= (apart + ROUNDING).powi(2);
         let group = |span| {
             let mut groups: Vec<Vec<usize>> = Vec::new();
             for position in options.merged().groups(span).flatten().map(|row| row.position) {

@@ -205,7 +205,9 @@ impl ChoiceModel {
         check::length("weights", options.features(), weights.len())?;
         let weights = weights.iter().map(|&weight| check::moderate("a weight", weight));
         let weights: Vec<f64> = weights.collect::<Result<_, _>>()?;
-        Ok(log_probabilities(options, &weights, self.penalties(options)?))
+        let mut logs = scores(options, &weights, self.penalties(options)?);
+        options.spans().for_each(|span| _ = normalise_logs(&mut logs[span]));
+        Ok(logs)
     }
 
     /// By position.
@@ -229,17 +231,12 @@ impl ChoiceModel {
     }
 }
 
-/// Turns the penalty at each position into its log probability.
-pub(crate) fn log_probabilities(
-    options: &Options,
-    weights: &[f64],
-    mut values: Vec<f64>,
-) -> Vec<f64> {
+/// Turns the penalty at each position into its log probability, but for a constant a situation.
+pub(crate) fn scores(options: &Options, weights: &[f64], mut values: Vec<f64>) -> Vec<f64> {
     for span in options.spans() {
         for position in span.clone() {
             values[position] = options.advantage(weights, position, span.start) - values[position];
         }
-        normalise_logs(&mut values[span]);
     }
     values
 }

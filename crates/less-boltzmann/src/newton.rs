@@ -1,7 +1,8 @@
-//! Newton's method for a log-likelihood with normal priors, and the Cholesky factor that it steps by.
+//! Newton's method for a log-likelihood with normal priors.
 
-use nalgebra::{DMatrix, DVector};
 use ndarray::{Array1, Array2, ArrayView1};
+
+pub use crate::cholesky::Cholesky;
 
 const MOST_ITERATIONS: usize = 200;
 const MOST_HALVINGS: usize = 200;
@@ -103,15 +104,21 @@ impl<L: LogLikelihood> Newton<'_, L> {
         log_likelihood - 0.5 * (&self.precisions * parameters).dot(parameters)
     }
 
-    pub fn maximise(&self, mut point: Point<L::State>) -> Result<Search<L::State>, L::Error> {
+    /// `known` is the factor of the curvature at that point, if the caller has it.
+    pub fn maximise(
+        &self,
+        mut point: Point<L::State>,
+        mut known: Option<Cholesky>,
+    ) -> Result<Search<L::State>, L::Error> {
         let has_prior = self.precisions.iter().all(|&precision| precision > 0.0);
         let (mut step, mut iterations, mut small_steps) = (point.parameters.clone(), 0, 0);
         let stopped = loop {
             let Derivatives { gradient, curvature, information } = &point.derivatives;
-            let factor = [curvature]
-                .into_iter()
-                .chain(information)
-                .find_map(|matrix| Cholesky::new(matrix, SINGULAR).ok());
+            let factorise = |matrix| Cholesky::new(matrix, SINGULAR).ok();
+            let factor = known
+                .take()
+                .or_else(|| factorise(curvature))
+                .or_else(|| factorise(information.as_ref()?));
             let Some(factor) = factor.filter(|_| small_steps <= PATIENCE) else {
                 break Stopped::Flat;
             };
@@ -164,50 +171,5 @@ impl<L: LogLikelihood> Newton<'_, L> {
             }
         }
         trial.filter(|_| is_taken).map(|trial| self.point(trial)).transpose()
-    }
-}
-
-/// The factor of a symmetric matrix after scaling it to a unit diagonal, so units do not matter.
-#[derive(Debug, Clone)]
-pub struct Cholesky {
-    factor: nalgebra::Cholesky<f64, nalgebra::Dyn>,
-    scales: Array1<f64>,
-}
-
-impl Cholesky {
-    /// Fails with a set of dependent columns, once those before a column leave no more than the
-    /// share `tolerance` of it unexplained.
-    pub fn new(matrix: &Array2<f64>, tolerance: f64) -> Result<Self, Vec<usize>> {
-        /// Stands in for a pivot that is not positive, so that its column can be found.
-        const NO_PIVOT: f64 = 1e-200;
-        let (size, scales) = (matrix.nrows(), matrix.diag().mapv(|entry| entry.sqrt().recip()));
-        let scaled = DMatrix::from_fn(size, size, |i, j| matrix[[i, j]] * scales[j] * scales[i]);
-        let factor = nalgebra::Cholesky::new_with_substitute(scaled, NO_PIVOT).ok_or(Vec::new())?;
-        let (lower, least) = (factor.l_dirty(), tolerance.max(NO_PIVOT).sqrt());
-        let Some(last) = (0..size).find(|&k| lower[(k, k)] <= least) else {
-            return Ok(Self { factor, scales });
-        };
-        // The regression of that column on those before it.
-        let row = DVector::from_fn(last, |k, _| lower[(last, k)]);
-        let slopes = lower.view((0, 0), (last, last)).tr_solve_lower_triangular_unchecked(&row);
-        Err((0..last).filter(|&k| slopes[k].abs() > 1e-4).chain([last]).collect())
-    }
-
-    /// The vector that the matrix takes to `right`.
-    pub fn solve(&self, right: ArrayView1<f64>) -> Array1<f64> {
-        let scaled = DVector::from_vec((&right * &self.scales).to_vec());
-        &self.scales * &ndarray::aview1(self.factor.solve(&scaled).as_slice())
-    }
-
-    /// Turns independent standard normals into a draw whose covariance is the matrix's inverse.
-    pub(crate) fn correlate(&self, normals: Vec<f64>) -> Array1<f64> {
-        let mut draw = DVector::from_vec(normals);
-        self.factor.l_dirty().tr_solve_lower_triangular_unchecked_mut(&mut draw);
-        &self.scales * &ndarray::aview1(draw.as_slice())
-    }
-
-    pub fn inverse(&self) -> Array2<f64> {
-        let (inverse, scales) = (self.factor.inverse(), &self.scales);
-        Array2::from_shape_fn(inverse.shape(), |(i, j)| inverse[(i, j)] * scales[i] * scales[j])
     }
 }

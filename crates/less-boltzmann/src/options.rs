@@ -3,7 +3,6 @@
 //! Rows are stored grouped by situation. Inside the crate a *position* is an index into that order
 //! and a *row* is an index into the caller's.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -43,8 +42,8 @@ impl Options {
     ///
     /// # Errors
     /// As [`shared`](Self::shared), and if there is not one id a row.
-    pub fn grouped(features: Array2<f64>, situations: &[usize]) -> Result<Self, Error> {
-        let mut features = Rows::new("the feature", features)?;
+    pub fn grouped(features: impl Into<Rows>, situations: &[usize]) -> Result<Self, Error> {
+        let mut features = features.into().checked("the feature")?;
         check::length("situation ids", features.len(), situations.len())?;
         let order = (!situations.is_sorted()).then(|| {
             let mut order: Vec<usize> = (0..situations.len()).collect();
@@ -70,8 +69,8 @@ impl Options {
     ///
     /// # Errors
     /// As [`shared`](Self::shared), and if the number of rows differs.
-    pub fn with_similarity(self, similarity: Array2<f64>) -> Result<Self, Error> {
-        let mut similarity = Rows::new("the similarity feature", similarity)?;
+    pub fn with_similarity(self, similarity: impl Into<Rows>) -> Result<Self, Error> {
+        let mut similarity = similarity.into().checked("the similarity feature")?;
         check::length("rows of similarity features", self.rows(), similarity.len())?;
         if let Some(order) = &self.order {
             similarity = similarity.select(order);
@@ -87,14 +86,10 @@ impl Options {
     pub fn select(&self, rows: &[usize], situations: &[usize]) -> Result<Self, Error> {
         rows.iter().try_for_each(|&row| check::index("row", row, self.rows()))?;
         let positions = self.by_row((0..self.rows()).collect());
-        let pick = |from: &Rows| {
-            Array2::from_shape_fn((rows.len(), from.width()), |(i, k)| {
-                from.row(positions[rows[i]])[k]
-            })
-        };
-        let options = Self::grouped(pick(&self.features), situations)?;
+        let picked: Vec<usize> = rows.iter().map(|&row| positions[row]).collect();
+        let options = Self::grouped(self.features.select(&picked), situations)?;
         match &self.similarity {
-            Some(similarity) => options.with_similarity(pick(similarity)),
+            Some(similarity) => options.with_similarity(similarity.select(&picked)),
             None => Ok(options),
         }
     }
@@ -113,8 +108,14 @@ impl Options {
     pub fn to_features(&self) -> Array2<f64> {
         let positions = self.by_row((0..self.rows()).collect());
         Array2::from_shape_fn((self.rows(), self.features()), |(row, k)| {
-            self.features.row(positions[row])[k]
+            self.features.get(positions[row], k)
         })
+    }
+
+    /// The same without a copy: each row's columns and values, but for zeros that it does not list.
+    pub fn entries(&self) -> impl Iterator<Item = impl Iterator<Item = (usize, f64)>> {
+        let positions = self.by_row((0..self.rows()).collect());
+        positions.into_iter().map(|position| self.features.entries(position))
     }
 
     /// The id of each situation, in ascending order.
@@ -199,6 +200,10 @@ impl Options {
     /// The reward at a position, less the reward at `reference`. Subtracting the features first
     /// keeps the precision when they have a large common part.
     pub(crate) fn advantage(&self, weights: &[f64], position: usize, reference: usize) -> f64 {
+        if self.features.is_sparse() {
+            let pairs = self.features.side_by_side(position, reference);
+            return pairs.map(|(k, [value, base])| weights[k] * (value - base)).sum();
+        }
         let pairs = self.features.row(position).iter().zip(self.features.row(reference));
         pairs.zip(weights).map(|((value, base), weight)| weight * (value - base)).sum()
     }
@@ -223,8 +228,9 @@ impl Merged {
         situations: impl Iterator<Item = Range<usize>>,
     ) -> Self {
         let order = |a: &Member, b: &Member| {
-            compare(similarity.row(a.position), similarity.row(b.position))
-                .then_with(|| compare(reward.row(a.position), reward.row(b.position)))
+            similarity
+                .compare(a.position, b.position)
+                .then_with(|| reward.compare(a.position, b.position))
         };
         let sizes: Vec<usize> = situations.map(|span| span.len()).collect();
         let mut members: Vec<Member> =
@@ -248,22 +254,5 @@ impl Merged {
     /// One position for each merged option of whole situations.
     pub(crate) fn distinct(&self, span: Range<usize>) -> impl Iterator<Item = usize> + Clone {
         self.0[span].iter().filter(|member| !member.is_copy).map(|member| member.position)
-    }
-}
-
-/// Lexicographic order of finite rows, in which -0 equals 0 and rounding errors are ignored.
-pub(crate) fn compare(a: &[f64], b: &[f64]) -> Ordering {
-    a.iter().map(rounded).partial_cmp(b.iter().map(rounded)).unwrap_or(Ordering::Equal)
-}
-
-/// About eleven digits, since a computed feature of a copy may differ in the last few. Large values
-/// keep them all: they are often times or codes, in which every digit counts.
-fn rounded(value: &f64) -> f64 {
-    const DROPPED: u64 = (1 << 16) - 1;
-    const LARGE: f64 = (1 << 24) as f64;
-    if value.abs() < LARGE {
-        f64::from_bits((value.to_bits() + DROPPED / 2) & !DROPPED)
-    } else {
-        *value
     }
 }

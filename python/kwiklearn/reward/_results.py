@@ -54,8 +54,12 @@ class RewardModel(Result):
 
 
 class Fit(Estimates, RewardModel):
-    """Weights fitted to choices."""
+    """Weights fitted to choices.
 
+    Pairs also give a `ranking`, whose entries have `name`, `score`, `best_rank` and `worst_rank`.
+    """
+
+    ranking: list[Record] | None
     per: Record | None
     boltzmann: Record | None
 

@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use super::axis::Axis;
 use super::canvas::{self, Chart, Frame, Mark};
 
-const MOST_ROWS: usize = 40;
+const MOST_ROWS: usize = 60;
 const LONGEST_LABEL: usize = 36;
 /// The height of one series within a row, and the gap between rows.
 const LANE: u32 = 30;

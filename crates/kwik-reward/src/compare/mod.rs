@@ -13,8 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::account::{Account, short, told_by_account};
-use crate::data;
-use crate::data::{Layout, Names};
+use crate::data::{self, Layout, Names, Purpose};
 use crate::method::FitMethod;
 use crate::options::{REPORT, check_delta};
 use crate::posterior::candidates::Candidates;
@@ -57,7 +56,7 @@ pub fn compare(
     ensure!(options.folds >= 2, usage!("{FOLDS} must be at least 2, not {}", options.folds));
     let method = FitMethod::new(options.prior, options.robust, &options.data)?;
     let report = Output::claim_if(REPORT, options.report.as_deref(), context)?;
-    let survey = data::read_choices(input, &options.data, None, context)?;
+    let survey = data::read_choices(input, &options.data, None, Purpose::Comparison, context)?;
     let names = &survey.names;
     let method = method.for_survey(&survey);
     let named = !options.data.features.is_empty();

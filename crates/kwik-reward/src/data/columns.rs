@@ -5,8 +5,9 @@ use kwik_runtime::unread::{Meaning, Unread};
 use kwik_runtime::{Context, Error, Input, Located, Result, ensure, invalid, usage};
 use kwik_table::{Column, Fault, Name, Table};
 
+use super::contest::Contest;
 use super::layout::Layout;
-use super::response::{Contest, Response};
+use super::response::Response;
 use super::shape::Shape;
 use super::terms::{self, Variable};
 use crate::options::{
@@ -16,13 +17,25 @@ use crate::options::{
 /// What a column that says who chose is often called.
 const PERSONS: &str = "person person_id respondent respondent_id resp_id subject subject_id participant participant_id individual user user_id customer customer_id worker worker_id annotator rater judge id";
 
+/// What a table is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Its options, without any choices.
+    Offers,
+    /// A fit needs no more than a tally of the contests that are alike.
+    Fit,
+    Comparison,
+    /// A posterior saves fingerprints of the features, in which a product's 0 and -0 differ.
+    Posterior,
+}
+
 /// What a caller wants of a table.
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub(super) data: &'a DataOptions,
     /// The columns of a saved model, which then say what the features are.
     pub(super) saved: Option<&'a Layout>,
-    pub(super) with_choices: bool,
+    pub(super) purpose: Purpose,
 }
 
 /// Where each thing stands in a row. A list has an entry for each slot of the shape.
@@ -41,17 +54,25 @@ pub(super) struct Columns {
 }
 
 impl Request<'_> {
+    fn with_choices(self) -> bool {
+        self.purpose != Purpose::Offers
+    }
+
     pub(super) fn open(self, input: &Input, context: &Context) -> Result<(Table, Columns, Unread)> {
         let data = self.data;
         let table = input.open(&self.names()?, context).map_err(|error| self.advise(error))?;
         let shape = self.shape(&table)?;
         let response = match (&shape, &data.rank) {
-            _ if !self.with_choices => Response::None,
-            (Shape::Pairs(_), _) => Response::Contest(Contest::find(&table)),
+            _ if !self.with_choices() => Response::None,
+            (Shape::Pairs(_), _) => Response::None,
             (_, Some(rank)) => Response::Ranked(terms::require(&table, &shape, rank)?),
             (Shape::Long, None) => Response::Chosen(table.column(&data.chosen)?, None),
             (_, None) => Response::Chosen(table.column(&data.chosen)?, self.usual(&table, "count")),
         };
+        let mut outcomes = response.columns();
+        if let Shape::Pairs(contest) = &shape {
+            outcomes.extend(contest.columns());
+        }
         let (available_name, available) = self.availability(&table, &shape, context)?.unzip();
         let available = available.unwrap_or_else(|| vec![None; shape.slots()]);
         let is_long = matches!(shape, Shape::Long);
@@ -61,14 +82,14 @@ impl Request<'_> {
             Some(name) => table.find(name),
             None => {
                 PERSONS.split(' ').find_map(|name| self.usual(&table, name)).filter(|&column| {
-                    self.with_choices && Some(column) != option && !situation.eq(&[column])
+                    self.with_choices() && Some(column) != option && !situation.eq(&[column])
                 })
             }
         };
         let mut layout = match self.saved {
             Some(saved) => saved.clone(),
             None => {
-                let mut taken = response.columns();
+                let mut taken = outcomes.clone();
                 taken.extend(available.iter().flatten());
                 // In one set of options, such a column may well describe them.
                 taken.extend(person.filter(|_| !is_long || !situation.is_empty()));
@@ -79,10 +100,11 @@ impl Request<'_> {
         layout.situation = situation.iter().map(name).collect();
         layout.option = option.as_ref().map(name);
         layout.available = available_name;
+        layout.pairs = matches!(shape, Shape::Pairs(_));
 
         let variables = terms::locate(&table, &shape, &layout, context)?;
         let used: Vec<Column> = variables.iter().flat_map(Variable::columns).collect();
-        if let Some(&column) = response.columns().iter().find(|column| used.contains(column)) {
+        if let Some(&column) = outcomes.iter().find(|column| used.contains(column)) {
             return Err(usage!(
                 "`{}` holds the choices, so it cannot be a feature too",
                 safe(table.name(column))
@@ -114,7 +136,7 @@ impl Request<'_> {
             has_constants,
             layout,
         };
-        let unread = watch_unread(&table, self, &columns, &used);
+        let unread = watch_unread(&table, self, &columns, outcomes, &used);
         Ok((table, columns, unread))
     }
 
@@ -134,15 +156,16 @@ impl Request<'_> {
         } else {
             &[]
         })];
-        if self.with_choices {
+        if self.with_choices() {
             names.push(data.person.as_deref().map_or(Name::optional("person"), Name::required));
             names.push(Response::name(data)?);
         }
         names.extend(data.situation.iter().chain(&data.weight).map(|name| Name::required(name)));
         names.extend(data.situation.is_empty().then_some(Name::optional("situation")));
         // They help to find the header among other lines, where no column of choices does.
-        let plain =
-            |saved: &&Layout| saved.wide.is_empty() && data.wide.is_empty() && !self.with_choices;
+        let plain = |saved: &&Layout| {
+            saved.wide.is_empty() && !saved.pairs && data.wide.is_empty() && !self.with_choices()
+        };
         if let Some(saved) = self.saved.filter(plain) {
             let terms = saved.features.iter().chain(&saved.similarity);
             let variables = terms.flat_map(|term| saved.factors(term));
@@ -181,8 +204,16 @@ impl Request<'_> {
         {
             return Shape::wide(&saved.wide);
         }
-        let pair = Response::pair(table, self.data).filter(|_| self.with_choices);
-        Ok(pair.map_or(Shape::Long, Shape::Pairs))
+        let chosen = table.find(&self.data.chosen).filter(|_| self.with_choices());
+        // Pairs without winners are for a model to predict.
+        let is_open = !self.with_choices()
+            && self.saved.is_some_and(|saved| saved.pairs || !saved.constants.is_empty())
+            && table.find(self.option_name()).is_none();
+        let may_be_pairs = is_open || (chosen.is_some() && self.data.rank.is_none());
+        Ok(may_be_pairs
+            .then(|| Contest::find(table, chosen))
+            .flatten()
+            .map_or(Shape::Long, Shape::Pairs))
     }
 
     /// The columns that the user names, or else those of a saved model, or else the usual one.
@@ -243,15 +274,16 @@ impl Request<'_> {
 
 const OF_CHOICES: [Meaning; 4] = [Meaning::Count, Meaning::Weight, Meaning::Tally, Meaning::Tie];
 
-/// Watches the columns that would change the table's meaning, and that nothing reads. `features` are
-/// those behind the features, which are above suspicion if somebody named them.
+/// Watches the columns that would change the table's meaning, and that nothing reads. `read` hold
+/// the choices. `features` are those behind the features, which are above suspicion if
+/// somebody named them.
 pub(super) fn watch_unread(
     table: &Table,
     request: Request,
     columns: &Columns,
+    mut read: Vec<Column>,
     features: &[Column],
 ) -> Unread {
-    let mut read = columns.response.columns();
     read.extend(columns.situation.iter().chain(&columns.option).chain(&columns.weight));
     read.extend(columns.available.iter().flatten());
     if request.saved.is_some() || !request.data.features.is_empty() {
@@ -260,7 +292,7 @@ pub(super) fn watch_unread(
     let takes_counts =
         !matches!(columns.shape, Shape::Long) && !matches!(columns.response, Response::Ranked(_));
     let mut unread = Unread::default();
-    for meaning in OF_CHOICES.into_iter().filter(|_| request.with_choices) {
+    for meaning in OF_CHOICES.into_iter().filter(|_| request.with_choices()) {
         for name in meaning.names() {
             if let Some(column) = table.find(name).filter(|column| !read.contains(column)) {
                 unread.watch(column, meaning, remedy(meaning, name, takes_counts));

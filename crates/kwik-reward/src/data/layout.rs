@@ -34,21 +34,16 @@ pub(crate) struct Layout {
     pub(crate) wide: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) available: Option<String>,
-}
-
-/// What has one weight: a product of numeric variables and dummies.
-pub(super) struct Regressor {
-    pub(super) name: String,
-    /// Each is a place among the variables and, for a dummy, the level at which it is 1.
-    pub(super) factors: Vec<(usize, Option<usize>)>,
+    /// Whether a row was a contest between two names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) pairs: bool,
 }
 
 impl Layout {
     /// The name of each weight: the features, then the constants.
     pub(crate) fn weights(&self) -> Vec<String> {
         let constants = self.constants.iter().skip(1).map(|option| format!("constant_{option}"));
-        let features = self.regressors(&self.features).into_iter();
-        features.map(|regressor| regressor.name).chain(constants).collect()
+        self.features.iter().flat_map(|term| self.regressors(term)).chain(constants).collect()
     }
 
     /// Whether options that differ in some weighted feature can still count as wholly alike.
@@ -100,40 +95,32 @@ impl Layout {
         variables
     }
 
+    /// How many dummies a variable has, if it is categorical.
+    pub(super) fn dummies(&self, variable: &str) -> Option<usize> {
+        Some(self.levels.get(variable)?.len().max(1) - 1)
+    }
+
     /// How many regressors the terms make.
     pub(super) fn width(&self, terms: &[String]) -> u64 {
-        let dummies = |factor| self.levels.get(factor).map_or(1, |levels| levels.len().max(1) - 1);
+        let columns = |factor| self.dummies(factor).unwrap_or(1);
         let each =
-            |term| self.factors(term).into_iter().map(dummies).fold(1, usize::saturating_mul);
+            |term| self.factors(term).into_iter().map(columns).fold(1, usize::saturating_mul);
         terms.iter().map(each).fold(0, usize::saturating_add) as u64
     }
 
-    pub(super) fn regressors(&self, terms: &[String]) -> Vec<Regressor> {
-        let mut variables = self.variables();
-        let mut multiply = |products: Vec<Regressor>, factor: &str| {
-            let variable = variables.intern(factor);
-            let parts: Vec<(String, Option<usize>)> = match self.levels.get(factor) {
-                None => vec![(factor.into(), None)],
-                Some(levels) => (1..levels.len())
-                    .map(|at| (format!("{factor}_{}", levels[at]), Some(at)))
-                    .collect(),
-            };
-            let pairs = products.iter().flat_map(|left| parts.iter().map(move |part| (left, part)));
-            pairs
-                .map(|(left, (name, level))| Regressor {
-                    name: if left.factors.is_empty() {
-                        name.clone()
-                    } else {
-                        format!("{}:{name}", left.name)
-                    },
-                    factors: [&left.factors[..], &[(variable, *level)]].concat(),
-                })
+    /// The names of a term's products of numbers and dummies. The last factor varies fastest.
+    fn regressors(&self, term: &String) -> Vec<String> {
+        let parts = |factor: &str| match self.levels.get(factor) {
+            None => vec![factor.to_owned()],
+            Some(levels) => {
+                levels.iter().skip(1).map(|level| format!("{factor}_{level}")).collect()
+            }
+        };
+        let multiply = |left: Vec<String>, right: Vec<String>| {
+            left.iter()
+                .flat_map(|left| right.iter().map(move |right| format!("{left}:{right}")))
                 .collect()
         };
-        let one = || vec![Regressor { name: String::new(), factors: Vec::new() }];
-        terms
-            .iter()
-            .flat_map(|term| self.factors(term).into_iter().fold(one(), &mut multiply))
-            .collect()
+        self.factors(term).into_iter().map(parts).reduce(multiply).unwrap_or_default()
     }
 }

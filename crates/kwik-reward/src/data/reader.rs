@@ -2,24 +2,30 @@
 
 use std::borrow::Cow;
 
-use kwik_report::safe;
+use foldhash::HashMap;
+use kwik_report::{numbers, safe};
 use kwik_runtime::unread::Unread;
 use kwik_runtime::{Context, Input, Result, ensure, invalid};
 use kwik_table::{Column, Interner, Row, limits};
 use ndarray::Array2;
 
-use super::columns::{Columns, Request};
+use super::columns::{Columns, Purpose, Request};
+use super::contest::Played;
 use super::design::LabelColumn;
 use super::response::Response;
 use super::shape::Shape;
 use super::terms::Variable;
-use crate::options::{CATEGORICAL, CONSTANTS, FEATURES, SITUATION};
+use crate::options::{CATEGORICAL, FEATURES, SITUATION};
 
 /// What was read, with an entry for each option on offer.
 #[derive(Default)]
 pub(super) struct Records {
     pub(super) file: String,
     pub(super) situations: LabelColumn,
+    /// If each row is a situation and has no name, their numbers in place of labels.
+    pub(super) numbers: Vec<u64>,
+    /// How many rows were added to an earlier contest.
+    pub(super) tallied: usize,
     pub(super) options: LabelColumn,
     /// Each variable's value, or the number of its level.
     pub(super) values: Vec<f64>,
@@ -52,7 +58,12 @@ pub(super) fn read(
     };
     records.options.distinct = known(&layout.constants);
 
+    let has_only_names = columns.variables.is_empty()
+        && columns.situation.is_empty()
+        && columns.weight.is_none()
+        && layout.available.is_none();
     let mut reader = Reader {
+        contests: (request.purpose == Purpose::Fit && has_only_names).then(HashMap::default),
         columns: &columns,
         records,
         is_saved: request.saved.is_some(),
@@ -60,6 +71,7 @@ pub(super) fn read(
         unread,
         sizes: Vec::new(),
         rows: 0,
+        against_itself: 0,
     };
     let progress = context.progress("rows", None);
     while let Some(row) = table.next_row()? {
@@ -77,6 +89,14 @@ pub(super) fn read(
     }
     let file = table.file();
     ensure!(reader.rows > 0, invalid!("{file} has a header but no rows"));
+    if reader.against_itself > 0 {
+        let rows = numbers::plural(reader.against_itself, "row");
+        ensure!(
+            reader.against_itself < reader.rows,
+            invalid!("{file}: in every row a name meets itself")
+        );
+        context.note(format_args!("{file}: leaving out {rows} in which a name meets itself"));
+    }
     ensure!(!reader.sizes.is_empty(), invalid!("{file}: no option is available"));
     reader.unread.check()?;
     reader.check_memory(context)?;
@@ -94,40 +114,72 @@ struct Reader<'a> {
     /// How many options each situation has so far.
     sizes: Vec<u64>,
     rows: u64,
+    /// Rows in which a name met itself.
+    against_itself: u64,
+    /// If contests are tallied, the first situation with these names, half points and judge.
+    contests: Option<HashMap<[u32; 4], u32>>,
 }
 
 impl Reader<'_> {
     fn read_row(&mut self, row: &Row) -> Result<()> {
         let columns = self.columns;
         self.rows += 1;
-        let situation = self.situation_label(row)?;
-        ensure!(
-            matches!(columns.shape, Shape::Long) || self.records.situations.distinct.get(&situation).is_none(),
-            row.line_error(format_args!(
-                "situation `{}` has a row already; if the numbers start again, name both columns, as in {}",
-                safe(&situation), SITUATION.set_to("person,task")
-            ))
-        );
-        if let Shape::Pairs([winner, loser]) = columns.shape {
+        let is_long = matches!(columns.shape, Shape::Long);
+        let label = self.situation_label(row)?;
+        if let Some(label) = label.as_ref().filter(|_| !is_long) {
             ensure!(
-                row.label(winner)? != row.label(loser)?,
-                row.line_error("the winner is also the loser")
+                self.records.situations.distinct.get(label).is_none(),
+                row.line_error(format_args!(
+                    "situation `{}` has a row already; if the numbers start again, name both columns, as in {}",
+                    safe(label), SITUATION.set_to("person,task")
+                ))
             );
         }
+        let pair =
+            if let Shape::Pairs(contest) = &columns.shape { contest.read(row)? } else { None };
+        if pair.is_none() && columns.layout.pairs {
+            self.against_itself += 1;
+            return Ok(());
+        }
+        if let Some(played) = &pair
+            && self.tally(row, played)?
+        {
+            return Ok(());
+        }
+        let response = |slot: usize| match &pair {
+            Some((_, wins)) => Ok(wins[slot]),
+            None => columns.response.read(row, &columns.shape, slot),
+        };
+        let next = self.sizes.len();
         for slot in 0..columns.shape.slots() {
-            if !self.is_on_offer(row, slot)? {
+            if !self.is_on_offer(row, slot, response)? {
                 continue;
             }
-            let situation = self.records.situations.push(&situation);
-            self.sizes.resize(self.records.situations.distinct.len(), 0);
+            let Records { situations, numbers, .. } = &mut self.records;
+            let situation = match &label {
+                Some(label) => situations.push(label),
+                None => {
+                    numbers.resize(next + 1, self.rows);
+                    situations.of_row.push(next);
+                    next
+                }
+            };
+            self.sizes.resize(self.sizes.len().max(situation + 1), 0);
             self.sizes[situation] += 1;
             self.unread.see(row, Some(situation));
-            let option = self.read_option(row, slot, self.sizes[situation])?;
+            let (option, column) = match (&columns.shape, &pair, columns.option) {
+                (Shape::Wide(alternatives), ..) => (Cow::from(&alternatives[slot].name), None),
+                (Shape::Pairs(contest), Some((names, _)), _) => {
+                    (Cow::from(&*names[slot]), Some(contest.sides[slot]))
+                }
+                (.., Some(column)) => (row.label(column)?, Some(column)),
+                _ => (self.sizes[situation].to_string().into(), None),
+            };
+            self.add_option(row, &option, column)?;
             self.read_variables(row, slot, &option)?;
-            self.records.responses.push(columns.response.read(row, &columns.shape, slot)?);
+            self.records.responses.push(response(slot)?);
             if let Some(column) = columns.person {
-                let is_blank = !self.names_persons && row.is_missing(column);
-                self.records.persons.push(&if is_blank { "".into() } else { row.label(column)? });
+                self.records.persons.push(&self.person(row, column)?);
             }
             if let Some(column) = columns.weight {
                 self.read_weight(row, column, situation)?;
@@ -136,9 +188,45 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// Adds a contest to an earlier one that is like it, and says whether there was one.
+    fn tally(&mut self, row: &Row, (names, wins): &Played) -> Result<bool> {
+        if self.contests.is_none() || wins[0] + wins[1] != 1.0 {
+            return Ok(false);
+        }
+        let judge = self.columns.person.map(|column| self.person(row, column)).transpose()?;
+        let Records { options, persons, responses, tallied, .. } = &mut self.records;
+        let judge = judge.map_or(0, |judge| persons.distinct.intern(&judge));
+        let [first, second] = names.each_ref().map(|name| options.distinct.intern(name));
+        let (key, next) = ([first, second, (2.0 * wins[0]) as usize, judge], self.sizes.len());
+        let contests = self.contests.get_or_insert_default();
+        let earlier = *contests.entry(key.map(|id| id as u32)).or_insert(next as u32) as usize;
+        if earlier == next {
+            // With many names or judges, few contests are alike.
+            self.contests.take_if(|contests| contests.len() > 4 * *tallied + 50_000);
+            return Ok(false);
+        }
+        responses[2 * earlier..].iter_mut().zip(wins).for_each(|(sum, wins)| *sum += wins);
+        *tallied += 1;
+        self.unread.see(row, None);
+        Ok(true)
+    }
+
+    fn person<'a>(&self, row: &Row<'a>, column: Column) -> Result<Cow<'a, str>> {
+        Ok(if !self.names_persons && row.is_missing(column) {
+            "".into()
+        } else {
+            row.label(column)?
+        })
+    }
+
     /// The other cells of an option that is not may hold anything.
-    fn is_on_offer(&self, row: &Row, slot: usize) -> Result<bool> {
-        let Columns { available, response, shape, .. } = self.columns;
+    fn is_on_offer(
+        &self,
+        row: &Row,
+        slot: usize,
+        read: impl Fn(usize) -> Result<f64>,
+    ) -> Result<bool> {
+        let Columns { available, response, .. } = self.columns;
         let Some(column) = available[slot] else { return Ok(true) };
         if row.boolean(column)? {
             return Ok(true);
@@ -146,43 +234,38 @@ impl Reader<'_> {
         let is_chosen =
             |value| if let Response::Ranked(_) = response { value == 1.0 } else { value > 0.0 };
         ensure!(
-            !response.read(row, shape, slot).is_ok_and(is_chosen),
+            !read(slot).is_ok_and(is_chosen),
             row.error(column, "this option was chosen, though it was not available")
         );
         Ok(false)
     }
 
-    fn situation_label<'a>(&self, row: &Row<'a>) -> Result<Cow<'a, str>> {
-        Ok(match (&self.columns.situation[..], &self.columns.shape) {
+    /// `None` if the row is a whole situation, and has no name.
+    fn situation_label<'a>(&self, row: &Row<'a>) -> Result<Option<Cow<'a, str>>> {
+        Ok(Some(match (&self.columns.situation[..], &self.columns.shape) {
             ([], Shape::Long) => "".into(),
-            ([], _) => self.rows.to_string().into(),
+            ([], _) => return Ok(None),
             (&[column], _) => row.label(column)?,
             (several, _) => {
                 let parts = several.iter().map(|&column| row.label(column));
                 parts.collect::<Result<Vec<_>, _>>()?.join(" / ").into()
             }
-        })
+        }))
     }
 
-    /// `number` is the option's place in its situation.
-    fn read_option<'a>(&mut self, row: &Row<'a>, slot: usize, number: u64) -> Result<Cow<'a, str>> {
-        let columns = self.columns;
-        let (label, column) = match (&columns.shape, columns.option) {
-            (Shape::Wide(alternatives), _) => (alternatives[slot].name.clone().into(), None),
-            (Shape::Pairs(pair), _) => (row.label(pair[slot])?, Some(pair[slot])),
-            (Shape::Long, Some(column)) => (row.label(column)?, Some(column)),
-            (Shape::Long, None) => (number.to_string().into(), None),
-        };
-        let id = self.records.options.push(&label);
+    fn add_option(&mut self, row: &Row, label: &str, column: Option<Column>) -> Result<()> {
+        let (columns, id) = (self.columns, self.records.options.push(label));
         if columns.has_constants {
             ensure!(
                 !self.is_saved || id < columns.layout.constants.len(),
-                fault(row, column, format!("the model has no constant for `{}`", safe(&label)))
+                fault(row, column, format!("the model has no constant for `{}`", safe(label)))
             );
             let features = limits::FEATURES.check((columns.layout.features.len() + id) as u64);
-            features.map_err(|error| fault(row, column, format!("with {CONSTANTS}, {error}")))?;
+            features.map_err(|error| {
+                fault(row, column, format!("with a constant for each name but the first, {error}"))
+            })?;
         }
-        Ok(label)
+        Ok(())
     }
 
     fn read_variables(&mut self, row: &Row, slot: usize, option: &str) -> Result<()> {

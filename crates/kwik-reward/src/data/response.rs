@@ -1,62 +1,22 @@
 //! What became of an option: whether it was chosen, or how it was ranked.
 
 use kwik_report::safe;
-use kwik_runtime::unread::Meaning;
 use kwik_runtime::{Result, ensure, invalid, usage};
-use kwik_table::{Column, Name, Row, Table};
+use kwik_table::{Column, Name, Row};
 
+use super::contest::WINNER;
 use super::shape::Shape;
 use crate::options::{CHOSEN, DataOptions, RANK, WIDE};
 
 const USUAL: &str = "chosen";
 
 pub(super) enum Response {
-    /// The table lists options and no choices.
+    /// The table lists options and no choices, or is one of pairs, whose shape reads them.
     None,
     /// How often each row was chosen. In a wide table, which option was, and perhaps how often.
     Chosen(Column, Option<Column>),
     /// Each slot's rank.
     Ranked(Vec<Option<Column>>),
-    Contest(Contest),
-}
-
-/// The columns that say how a row of `winner` and `loser` counts.
-pub(crate) struct Contest {
-    times: Option<Column>,
-    /// Yes for a tie.
-    flags: Vec<Column>,
-    /// Words or scores, of which some mean a tie.
-    results: Vec<Column>,
-}
-
-impl Contest {
-    pub(crate) fn find(table: &Table) -> Self {
-        let results = ["result", "outcome", "verdict", "decision", "status", "score"];
-        Self {
-            times: table.find("count"),
-            flags: Meaning::Tie.names().filter_map(|name| table.find(name)).collect(),
-            results: results.into_iter().filter_map(|name| table.find(name)).collect(),
-        }
-    }
-
-    pub(crate) fn columns(&self) -> Vec<Column> {
-        self.times.iter().chain(&self.flags).chain(&self.results).copied().collect()
-    }
-
-    /// The wins of the winner and of the loser. A tie is half a win each.
-    pub(crate) fn wins(&self, row: &Row) -> Result<[f64; 2]> {
-        let says_tie = |&column: &Column| {
-            let text = row.text(column).to_lowercase();
-            let word = text.split([' ', '_', '(']).next().unwrap_or_default();
-            ["tie", "tied", "draw", "drawn", "1/2-1/2", "0.5", "0,5"].contains(&word)
-        };
-        let mut is_tie = self.results.iter().any(says_tie);
-        for column in &self.flags {
-            is_tie |= says_tie(column) || (!row.is_missing(*column) && row.boolean(*column)?);
-        }
-        let times = self.times.map_or(Ok(1.0), |column| count(row, column))?;
-        Ok(if is_tie { [times / 2.0; 2] } else { [times, 0.0] })
-    }
 }
 
 impl Response {
@@ -67,18 +27,9 @@ impl Response {
             (Some(rank), USUAL) if is_wide => Name::optional(rank),
             (Some(rank), USUAL) => Name::required(rank),
             (Some(_), _) => return Err(usage!("give {CHOSEN} or {RANK}, not both")),
-            (None, USUAL) => {
-                Name::required(USUAL).or(if is_wide { &["choice"] } else { &["winner"] })
-            }
+            (None, USUAL) => Name::required(USUAL).or(if is_wide { &["choice"] } else { &WINNER }),
             (None, chosen) => Name::required(chosen),
         })
-    }
-
-    /// The winner's and the loser's column, if the table is one of contests.
-    pub(super) fn pair(table: &Table, data: &DataOptions) -> Option<[Column; 2]> {
-        let winner =
-            table.find("winner").filter(|&winner| table.find(&data.chosen) == Some(winner));
-        Some([winner?, table.find("loser")?])
     }
 
     /// The columns that it reads, which cannot be features too.
@@ -87,7 +38,6 @@ impl Response {
             Self::None => Vec::new(),
             Self::Chosen(column, times) => [*column].into_iter().chain(*times).collect(),
             Self::Ranked(columns) => columns.iter().flatten().copied().collect(),
-            Self::Contest(contest) => contest.columns(),
         }
     }
 
@@ -98,7 +48,6 @@ impl Response {
             (Self::Ranked(columns), _) => {
                 columns[slot].map_or(Ok(f64::INFINITY), |column| rank(row, column))
             }
-            (Self::Contest(contest), _) => Ok(contest.wins(row)?[slot]),
             (&Self::Chosen(column, times), Shape::Wide(alternatives)) => {
                 let text = kwik_table::label(row.text(column));
                 let named = alternatives.iter().position(|one| one.is_called(&text));

@@ -3,6 +3,7 @@
 use kwik_runtime::{Result, ensure, usage};
 use kwik_table::{Column, Interner, Role, Table, label};
 
+use super::contest::Contest;
 use crate::account::quoted;
 use crate::options::WIDE;
 
@@ -12,8 +13,7 @@ const JOINERS: [char; 4] = ['_', '.', '-', ' '];
 pub(super) enum Shape {
     Long,
     Wide(Vec<Alternative>),
-    /// A row is a contest: the columns that name its winner and its loser.
-    Pairs([Column; 2]),
+    Pairs(Contest),
 }
 
 /// An option of a wide table.
@@ -70,7 +70,7 @@ impl Shape {
         match self {
             Self::Long => Vec::new(),
             Self::Wide(all) => all.iter().map(|one| [one.name.as_str(), &one.code]).collect(),
-            Self::Pairs(_) => vec![["winner"; 2], ["loser"; 2]],
+            Self::Pairs(contest) => contest.tags.to_vec(),
         }
     }
 

@@ -5,7 +5,7 @@ use kwik_report::numbers;
 use kwik_runtime::{Context, Input, Located, Result, ensure, invalid};
 use less_boltzmann::{Choices, Options};
 
-use super::columns::Request;
+use super::columns::{Purpose, Request};
 use super::design::{self, Labels, Names, Offers};
 use super::diagnostics;
 use super::layout::Layout;
@@ -48,10 +48,11 @@ pub(crate) fn read_choices(
     input: &Input,
     data: &DataOptions,
     saved: Option<&Layout>,
+    purpose: Purpose,
     context: &Context,
 ) -> Result<Survey> {
-    let Offers { options, names, weights, mut responses, mut persons, is_long } =
-        design::read(input, Request { data, saved, with_choices: true }, context)?;
+    let Offers { options, names, weights, mut responses, mut persons, is_long, row_bytes } =
+        design::read(input, Request { data, saved, purpose }, context)?;
     let (file, is_ranked) = (&names.file, data.rank.is_some());
     let has_persons = data.person.is_some() || is_panel(&persons, &names);
     if !has_persons
@@ -63,15 +64,22 @@ pub(crate) fn read_choices(
     }
     // The row of the table behind each row of the choices.
     let (mut choices, rows, ranked, has_ties) = if is_ranked {
-        let stages = Stages::new(&responses, &names, context)?;
-        let choices = Choices::new(options.select(&stages.rows, &stages.ids)?, &stages.chosen)?;
+        let stages = Stages::new(&responses, &names)?;
+        design::check_memory(stages.rows.len() as f64 * row_bytes, &names.layout, file, context)?;
+        let mut choices = Choices::new(options.select(&stages.rows, &stages.ids)?, &stages.chosen)?;
+        if stages.has_long {
+            choices = choices.with_stages(&stages.begins)?;
+        }
         (choices, stages.rows, Some(options), stages.has_ties)
     } else {
         ensure!(
             responses.iter().any(|&count| count > 0.0),
             invalid!("{file}: no option is marked as chosen")
         );
-        let has_ties = settle_shares(&mut responses, &names)?;
+        // An even number of ties between a pair leaves no fraction.
+        let is_split = |pair: &[f64]| names.layout.pairs && pair.iter().all(|&wins| wins > 0.0);
+        let has_ties =
+            settle_shares(&mut responses, &names)? || responses.chunks_exact(2).any(is_split);
         let counts = without_copied_choices(&responses, &options, &names, context);
         if is_long {
             diagnostics::check_counts(&responses, &data.chosen, &names, context)?;
@@ -108,7 +116,7 @@ pub(crate) fn read_choices(
 fn is_panel(persons: &Labels, names: &Names) -> bool {
     let mut owners = vec![None; names.situations.distinct.len()];
     let mut rows = names.situations.of_row.iter().zip(&persons.of_row);
-    (2..owners.len()).contains(&persons.distinct.len())
+    (2..names.situation_count()).contains(&persons.distinct.len())
         && rows.all(|(&id, &person)| *owners[id].get_or_insert(person) == person)
 }
 
@@ -180,44 +188,54 @@ fn settle_shares(counts: &mut [f64], names: &Names) -> Result<bool> {
     Ok(true)
 }
 
+/// In a ranking of up to so many options, each stage is a situation with its own crowding. A longer
+/// one stays whole, since its stages would have rows in the square of its length.
+const MOST_UNFOLDED: usize = 20;
+
 /// Rankings as successive choices, each among the options that are left.
 #[derive(Default)]
 struct Stages {
     rows: Vec<usize>,
     ids: Vec<usize>,
     chosen: Vec<u32>,
+    begins: Vec<bool>,
     has_ties: bool,
+    has_long: bool,
 }
 
 impl Stages {
-    fn new(ranks: &[f64], names: &Names, context: &Context) -> Result<Self> {
+    fn new(ranks: &[f64], names: &Names) -> Result<Self> {
         let situations = &names.situations.of_row;
         let mut order: Vec<usize> = (0..ranks.len()).collect();
         order.sort_by(|&a, &b| {
             situations[a].cmp(&situations[b]).then(ranks[a].total_cmp(&ranks[b]))
         });
-        // Each stage is the options left, and how many of them share the next rank.
-        let mut stages = Vec::new();
-        for mut left in order.chunk_by(|&a, &b| situations[a] == situations[b]) {
+        let mut all = Self::default();
+        for ranking in order.chunk_by(|&a, &b| situations[a] == situations[b]) {
+            let (is_long, mut left) = (ranking.len() > MOST_UNFOLDED, ranking);
             while let Some(tied) = left.iter().position(|&row| ranks[row] > ranks[left[0]]) {
-                stages.push((left, tied));
+                if !is_long || left.len() == ranking.len() {
+                    all.add_situation(left);
+                }
+                let first = all.rows.len() - left.len();
+                all.chosen[first..first + tied].fill(1);
+                all.begins[first] = true;
+                all.has_ties |= tied > 1;
+                all.has_long |= is_long;
                 left = &left[tied..];
             }
         }
-        ensure!(!stages.is_empty(), invalid!("{}: no option is ranked above another", names.file));
-        design::check_memory(
-            stages.iter().map(|(left, _)| left.len()).sum(),
-            &names.layout,
-            &names.file,
-            context,
-        )?;
-        let mut all = Self::default();
-        for (id, (left, tied)) in stages.into_iter().enumerate() {
-            all.rows.extend(left);
-            all.ids.resize(all.rows.len(), id);
-            all.chosen.extend((0..left.len()).map(|place| u32::from(place < tied)));
-            all.has_ties |= tied > 1;
-        }
+        ensure!(
+            !all.rows.is_empty(),
+            invalid!("{}: no option is ranked above another", names.file)
+        );
         Ok(all)
+    }
+
+    fn add_situation(&mut self, rows: &[usize]) {
+        self.rows.extend(rows);
+        self.ids.resize(self.rows.len(), self.ids.last().map_or(0, |id| id + 1));
+        self.chosen.resize(self.rows.len(), 0);
+        self.begins.resize(self.rows.len(), false);
     }
 }

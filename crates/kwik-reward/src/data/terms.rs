@@ -109,6 +109,10 @@ fn remaining(
         let columns = table.features()?.into_iter().filter(|column| !taken.contains(column));
         return Ok(columns.map(|column| table.name(column).into()).collect());
     }
+    // An arena's other columns hold prompts, answers and the like.
+    if matches!(shape, Shape::Pairs(contest) if !contest.is_ordered()) {
+        return Ok(Vec::new());
+    }
     let (mut variables, mut rest) = shape.variables(table);
     let is_free = |name: &str| {
         !shape
@@ -178,11 +182,7 @@ pub(super) fn locate(
         }
         ensure!(
             !matches!(shape, Shape::Pairs(_)) || !columns.contains(&None),
-            invalid!(
-                "{}: `{}` needs a column for both the winner and the loser",
-                table.file(),
-                safe(name)
-            )
+            invalid!("{}: `{}` needs a column for each of the pair", table.file(), safe(name))
         );
         Ok(if is_categorical { Variable::Categorical(columns) } else { Variable::Numeric(columns) })
     };

@@ -19,6 +19,7 @@ use kwik_runtime::{Context, Input, Output, Result};
 use kwik_task::{LabelList, Task};
 
 use crate::account::Account;
+use crate::estimates::Estimates;
 use crate::options::{ModelName, OUTPUT, PRIOR, REPORT, check_delta, check_positive};
 use crate::selection::{BoltzmannFit, LEAST_GAP, Selection};
 use crate::weights;
@@ -108,17 +109,14 @@ pub fn irl(
         options.delta,
     );
     let finding = Selection::introduce(selection.as_ref(), finding);
-    let mut result = IrlResult {
+    let estimates = Estimates {
         aic: 2.0 * (named.len() as f64 - fit.log_likelihood()),
         bandwidth: (model == ModelName::Less).then_some(0.0),
         boltzmann,
         choices,
-        copies,
         delta: options.delta,
         features: features.names,
         fit_seconds,
-        gamma: objective.gamma(),
-        horizon,
         log_likelihood: fit.log_likelihood(),
         model,
         null_log_likelihood,
@@ -127,12 +125,13 @@ pub fn irl(
         std_errors: if options.robust { "robust" } else { "classical" },
         strength: None,
         weights: named.iter().cloned().collect(),
-        behaviour,
-        account: Account::new(format!("The reward behind {}", log.name), finding),
     };
-    if let Some(rival) = &result.boltzmann {
-        rival.tell(&mut result.account, (&named, result.log_likelihood), Some(context));
+    let mut account = Account::new(format!("The reward behind {}", log.name), finding);
+    if let Some(rival) = &estimates.boltzmann {
+        rival.tell(&mut account, (&named, estimates.log_likelihood), Some(context));
     }
+    let gamma = objective.gamma();
+    let mut result = IrlResult { estimates, copies, gamma, horizon, behaviour, account };
     result.tell(&named, options);
     result.account.write(report)?;
     Ok(result)

@@ -1,57 +1,28 @@
 //! A fit to demonstrations, in figures and in words.
 
-use std::collections::BTreeMap;
-
 use kwik_report::numbers;
 use serde::Serialize;
 
 use super::behaviour::Behaviour;
 use super::options::{IrlOptions, REWARDS};
 use crate::account::{Account, told_by_account};
-use crate::options::{ModelName, OUTPUT};
-use crate::selection::{BoltzmannFit, Selection};
+use crate::estimates::Estimates;
+use crate::options::OUTPUT;
 use crate::weights::{self, Estimate};
 
-/// Weights fitted to demonstrations. The fields of a [`FitResult`](crate::FitResult) mean the same here.
+/// Weights fitted to demonstrations.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct IrlResult {
-    /// Akaike's criterion.
-    pub aic: f64,
-    /// 0 under LESS, which merges only exact copies of an action.
-    pub bandwidth: Option<f64>,
-    /// The Boltzmann fit, if this one is of LESS and the task has copies.
-    pub boltzmann: Option<BoltzmannFit>,
-    /// How many actions were demonstrated.
-    pub choices: u64,
+    /// The weights, and the figures of their fit.
+    #[serde(flatten)]
+    pub estimates: Estimates,
     /// How many actions repeat another of their state. With none, the two models are the same.
     pub copies: usize,
-    /// The chance that an interval misses its weight.
-    pub delta: f64,
-    /// The names of the weights, in the order of the table.
-    pub features: Vec<String>,
-    /// How long the fit took, without the reading.
-    pub fit_seconds: f64,
     /// The demonstrator's discount.
     pub gamma: f64,
     /// How many steps the demonstrator plans for.
     pub horizon: Option<usize>,
-    /// The log probability of the actions, given their states.
-    pub log_likelihood: f64,
-    /// How copies of an action count.
-    pub model: ModelName,
-    /// The log-likelihood if every action is equally likely.
-    pub null_log_likelihood: f64,
-    /// Why that model, if the choice was left to the fit and the task has copies.
-    pub selection: Option<Selection>,
-    /// How many states were demonstrated in.
-    pub situations: usize,
-    /// The kind of standard errors: `classical` or `robust`.
-    pub std_errors: &'static str,
-    /// Always `None`: the strength of LESS is not fitted here.
-    pub strength: Option<Estimate>,
-    /// Each feature's weight.
-    pub weights: BTreeMap<String, Estimate>,
     #[serde(skip)]
     pub(super) behaviour: Behaviour,
     #[serde(skip)]
@@ -59,6 +30,14 @@ pub struct IrlResult {
 }
 
 told_by_account!(IrlResult);
+
+impl std::ops::Deref for IrlResult {
+    type Target = Estimates;
+
+    fn deref(&self) -> &Estimates {
+        &self.estimates
+    }
+}
 
 impl IrlResult {
     /// Each state and action with its fitted reward.
@@ -75,21 +54,17 @@ impl IrlResult {
     }
 
     pub(super) fn tell(&mut self, named: &[(String, Estimate)], options: &IrlOptions) {
-        let account = &mut self.account;
+        let (account, fit) = (&mut self.account, &self.estimates);
         let mut fields =
-            vec![("model", self.model.in_prose().into()), ("gamma", numbers::number(self.gamma))];
+            vec![("model", fit.model.in_prose().into()), ("gamma", numbers::number(self.gamma))];
         fields.extend(self.horizon.map(|steps| ("horizon", numbers::count(steps as u64))));
         fields.extend([
-            ("choices", numbers::count(self.choices)),
-            ("states visited", numbers::count(self.situations as u64)),
+            ("choices", numbers::count(fit.choices)),
+            ("states visited", numbers::count(fit.situations as u64)),
         ]);
-        fields.extend(weights::likelihood_fields(
-            self.log_likelihood,
-            self.null_log_likelihood,
-            self.aic,
-        ));
+        fields.extend(fit.likelihood_fields());
         account.fields(fields);
-        weights::chart(account, &[("", named)], self.delta);
+        weights::chart(account, &[("", named)], fit.delta);
         account.table(&Estimate::HEADER, named.iter().map(|(name, weight)| weight.row(name)));
         self.behaviour.draw(account);
         if self.copies > 0 {

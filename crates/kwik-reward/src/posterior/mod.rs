@@ -14,8 +14,7 @@ use less_boltzmann::{Model, Posterior};
 use serde::Serialize;
 
 use crate::account::{Account, model_fields, yes_or_no};
-use crate::data;
-use crate::data::Survey;
+use crate::data::{self, Purpose, Survey};
 use crate::options::{PERSON, REPORT, RESUME};
 use crate::saved::{RewardModel, SavedModel, SavedPosterior};
 use belief::{Guarantee, guarantee_in_words};
@@ -80,7 +79,7 @@ fn begin(
     options: &PosteriorOptions,
     context: &Context,
 ) -> Result<(SavedPosterior, Inference)> {
-    let survey = data::read_choices(input, &options.data, None, context)?;
+    let survey = data::read_choices(input, &options.data, None, Purpose::Posterior, context)?;
     let candidates = match &options.hypotheses {
         Some(input) => {
             Candidates::read(input, &survey.names, !options.data.features.is_empty(), context)?
@@ -123,7 +122,13 @@ fn resume(
         return Err(invalid!("{} is a fit, and {RESUME} needs a posterior", model.name()));
     };
     options.check_against(&saved)?;
-    let survey = data::read_choices(input, &options.data, Some(&saved.columns), context)?;
+    let survey = data::read_choices(
+        input,
+        &options.data,
+        Some(&saved.columns),
+        Purpose::Posterior,
+        context,
+    )?;
     let fingerprints = repeats::fingerprints(&survey);
     repeats::check(&saved.batches, &fingerprints, &survey.names, context)?;
     let _busy = context.busy("weighing the hypotheses");

@@ -11,22 +11,28 @@ use crate::options::RESUME;
 /// One for each situation, from its name and its rows in any order. They are saved, so the recipe
 /// must stay as it is.
 pub(super) fn fingerprints(survey: &Survey) -> Vec<u64> {
-    let (names, features) = (&survey.names, survey.offered().to_features());
+    let (names, options) = (&survey.names, survey.offered());
     let mut prints: Vec<u64> =
-        names.situations.distinct.iter().map(|name| fnv(name.bytes())).collect();
-    for (row, &situation) in names.situations.of_row.iter().enumerate() {
-        let numbers = features.row(row).into_iter().chain([&survey.responses[row]]);
-        prints[situation] =
-            prints[situation].wrapping_add(fnv(numbers.flat_map(|number| number.to_le_bytes())));
+        names.situations.distinct.iter().map(|name| fnv(FNV_START, name.as_bytes())).collect();
+    for (row, entries) in options.entries().enumerate() {
+        let (mut hash, mut next) = (FNV_START, 0);
+        for (column, value) in entries.chain([(options.features(), survey.responses[row])]) {
+            // Each byte of the zeros in between only multiplies the hash.
+            hash = hash.wrapping_mul(FNV_PRIME.wrapping_pow(8 * (column - next) as u32));
+            (hash, next) = (fnv(hash, &value.to_le_bytes()), column + 1);
+        }
+        let print = &mut prints[names.situations.of_row[row]];
+        *print = print.wrapping_add(hash);
     }
     prints
 }
 
-/// The 64-bit FNV-1a hash.
-fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
+const FNV_START: u64 = 0xcbf2_9ce4_8422_2325;
+const FNV_PRIME: u64 = 0x100_0000_01b3;
+
+/// Continues the 64-bit FNV-1a hash.
+fn fnv(hash: u64, bytes: &[u8]) -> u64 {
+    bytes.iter().fold(hash, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(FNV_PRIME))
 }
 
 fn counted_twice(file: &str) -> Error {

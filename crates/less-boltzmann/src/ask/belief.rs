@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::f64::consts::{LN_2, PI, TAU};
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, aview1};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -55,12 +55,7 @@ impl Belief<'_> {
     pub fn question(&self) -> Option<[usize; 2]> {
         let rewards = self.features.dot(&self.mode);
         // The variance of a difference in reward is the squared distance between these rows.
-        let size = self.mode.len();
-        let mut root = Array2::zeros((size, size));
-        for (mut column, unit) in root.columns_mut().into_iter().zip(Array2::eye(size).rows()) {
-            column.assign(&self.precision.correlate(unit.to_vec()));
-        }
-        let points = self.features.dot(&root);
+        let points = self.features.dot(&self.precision.root().t());
         let asked: BTreeSet<_> = (self.answers.iter())
             .filter_map(|answer| match answer[..] {
                 [(a, _), (b, _)] => Some([(a, b), (b, a)]),
@@ -119,7 +114,7 @@ impl Belief<'_> {
     }
 
     fn point(&self, normals: Vec<f64>) -> Point {
-        let weights = self.precision.correlate(normals.clone()) + &self.mode;
+        let weights = self.precision.correlate(aview1(&normals)) + &self.mode;
         let rewards = self.features.dot(&weights);
         let log_likelihood = |answer: &Vec<(usize, f64)>| {
             let scores = answer.iter().map(|&(option, _)| rewards[option]);

@@ -5,7 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
 use super::{Candidates, Fitter};
-use crate::{Choices, Error, Estimate, Model, check, model};
+use crate::{Choices, Error, Estimate, Model, check};
 
 /// How well a model and Boltzmann predict choices that they were not fitted to.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -74,7 +74,7 @@ impl Fitter {
         let solution = self.solve(choices, train, candidates)?;
         let mut penalties = solution.log_crowding.unwrap_or_else(|| vec![0.0; train.len()]);
         penalties.iter_mut().for_each(|penalty| *penalty *= solution.model.strength());
-        Ok(model::log_probabilities(choices.options(), &solution.maximum.parameters, penalties))
+        Ok(choices.log_probabilities(&solution.maximum.parameters, penalties))
     }
 }
 
@@ -87,14 +87,14 @@ fn sum_with_error(values: &[(f64, f64)]) -> Estimate {
 }
 
 /// Persons or positions in a random order, whose units go to the folds in turn.
-struct Folds {
-    persons: Option<Vec<usize>>,
+struct Folds<'a> {
+    persons: Option<&'a [usize]>,
     order: Vec<usize>,
     folds: usize,
 }
 
-impl Folds {
-    fn new(choices: &Choices, folds: usize, seed: u64) -> Result<Self, Error> {
+impl<'a> Folds<'a> {
+    fn new(choices: &'a Choices, folds: usize, seed: u64) -> Result<Self, Error> {
         let persons = choices.person_numbers();
         let mut order: Vec<usize> = if persons.is_some() {
             check::at_least("persons", folds, choices.persons())?;

@@ -9,14 +9,16 @@ use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
-use crate::Options;
+use super::situation;
+use crate::Choices;
 use crate::vector::{LANES, QUAD, add_outer_products, exp2_in_place};
 
 const BATCH_ROWS: usize = 192;
 
 /// The parameters are the weights and then, if it is free, the strength less 1.
 pub(super) struct Likelihood<'a> {
-    pub(super) options: &'a Options,
+    pub(super) choices: &'a Choices,
+    /// All those of the choices, or a part.
     pub(super) counts: &'a [f64],
     pub(super) log_crowding: Option<&'a [f64]>,
     pub(super) free_strength: bool,
@@ -29,15 +31,44 @@ pub(super) struct Evaluation {
     pub(super) information: Array2<f64>,
 }
 
+/// The same over a part of the data, in rows padded to whole quads and with only the lower triangle.
+pub(super) struct Sums {
+    pub(super) value: f64,
+    pub(super) gradient: Vec<[f64; QUAD]>,
+    pub(super) information: Vec<[f64; QUAD]>,
+}
+
+impl Sums {
+    pub(super) fn new(parameters: usize) -> Self {
+        let (quads, zero) = (parameters.div_ceil(QUAD), [0.0; QUAD]);
+        Self {
+            value: 0.0,
+            gradient: vec![zero; quads],
+            information: vec![zero; quads * QUAD * quads],
+        }
+    }
+
+    fn add(mut self, other: Self) -> Self {
+        let ours = self.gradient.iter_mut().chain(&mut self.information).flatten();
+        let theirs = other.gradient.iter().chain(&other.information).flatten();
+        ours.zip(theirs).for_each(|(sum, value)| *sum += value);
+        Self { value: self.value + other.value, ..self }
+    }
+}
+
 impl Likelihood<'_> {
     pub(super) fn parameters(&self) -> usize {
-        self.options.features() + usize::from(self.free_strength)
+        self.choices.options().features() + usize::from(self.free_strength)
     }
 
     /// The value that multiplies a parameter in the score at a position.
     pub(super) fn regressor(&self, position: usize, parameter: usize) -> f64 {
-        let feature = self.options.reward_features().row(position).get(parameter).copied();
-        feature.unwrap_or_else(|| -self.penalty(position))
+        let features = self.choices.options().reward_features();
+        if parameter < features.width() {
+            features.get(position, parameter)
+        } else {
+            -self.penalty(position)
+        }
     }
 
     #[inline]
@@ -63,21 +94,23 @@ impl Likelihood<'_> {
     fn evaluate_at(&self, level: Level, parameters: &[f64], every: usize) -> Evaluation {
         let size = parameters.len();
         // Each part keeps a matrix of its own, so there are fewer when it is large.
-        let parts = self.options.parts(((1 << 22) / (size * size)).clamp(4, 64));
-        let sum_part = |situations| match size.div_ceil(QUAD) {
+        let options = self.choices.options();
+        let parts = options.parts(((1 << 22) / (size * size)).clamp(4, 64));
+        let is_plain = !options.reward_features().is_sparse() && !self.choices.has_stages();
+        let sum_part = |situations: Range<usize>| match size.div_ceil(QUAD) {
+            _ if !is_plain => situation::sums(self, parameters, situations.step_by(every)),
             1 => Pass::<1>::new(self, parameters).sum(level, situations, every),
             2 => Pass::<2>::new(self, parameters).sum(level, situations, every),
             _ => Pass::<0>::new(self, parameters).sum(level, situations, every),
         };
-        let sums: Vec<_> = parts.into_par_iter().with_max_len(1).map(sum_part).collect();
-        let width = size.next_multiple_of(QUAD);
+        let parts: Vec<Sums> = parts.into_par_iter().with_max_len(1).map(sum_part).collect();
+        let sums = parts.into_iter().reduce(Sums::add).unwrap_or_else(|| Sums::new(size));
+        let (lower, width) = (sums.information.as_flattened(), size.next_multiple_of(QUAD));
         Evaluation {
-            value: sums.iter().map(|part| part.0).sum(),
-            gradient: (0..size)
-                .map(|k| sums.iter().map(|part| part.1.as_flattened()[k]).sum())
-                .collect(),
+            value: sums.value,
+            gradient: sums.gradient.as_flattened()[..size].iter().copied().collect(),
             information: Array2::from_shape_fn((size, size), |(i, j)| {
-                sums.iter().map(|part| part.2.as_flattened()[i.max(j) * width + i.min(j)]).sum()
+                lower[i.max(j) * width + i.min(j)]
             }),
         }
     }
@@ -89,9 +122,7 @@ impl Likelihood<'_> {
 struct Pass<'a, const QUADS: usize> {
     of: &'a Likelihood<'a>,
     parameters: Vec<[f64; QUAD]>,
-    value: f64,
-    gradient: Vec<[f64; QUAD]>,
-    information: Vec<[f64; QUAD]>,
+    sums: Sums,
     /// Regressors less the reference's, and later less their mean.
     rows: Vec<[f64; QUAD]>,
     /// Scores in base 2, then their powers, then each row's expected count.
@@ -103,16 +134,12 @@ struct Pass<'a, const QUADS: usize> {
 
 impl<'a, const QUADS: usize> Pass<'a, QUADS> {
     fn new(of: &'a Likelihood, values: &[f64]) -> Self {
-        let quads = values.len().div_ceil(QUAD);
-        let zeros = |len| vec![[0.0; QUAD]; len];
-        let mut parameters = zeros(quads);
+        let mut parameters = vec![[0.0; QUAD]; values.len().div_ceil(QUAD)];
         parameters.as_flattened_mut()[..values.len()].copy_from_slice(values);
         Self {
             of,
             parameters,
-            value: 0.0,
-            gradient: zeros(quads),
-            information: zeros(quads * QUAD * quads),
+            sums: Sums::new(values.len()),
             rows: Vec::new(),
             scores: Vec::new(),
             batch: Vec::new(),
@@ -120,15 +147,9 @@ impl<'a, const QUADS: usize> Pass<'a, QUADS> {
         }
     }
 
-    /// The value, the gradient and the information.
-    fn sum(
-        mut self,
-        level: Level,
-        situations: Range<usize>,
-        every: usize,
-    ) -> (f64, Vec<[f64; QUAD]>, Vec<[f64; QUAD]>) {
+    fn sum(mut self, level: Level, situations: Range<usize>, every: usize) -> Sums {
         dispatch!(level, simd => self.run(simd, situations, every));
-        (self.value, self.gradient, self.information)
+        self.sums
     }
 
     #[inline(always)]
@@ -139,7 +160,7 @@ impl<'a, const QUADS: usize> Pass<'a, QUADS> {
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, situations: Range<usize>, every: usize) {
         for situation in situations.clone().step_by(every) {
-            let span = self.of.options.span(situation);
+            let span = self.of.choices.options().span(situation);
             if let Some(reference) = self.of.reference(span.clone()) {
                 self.gather(simd, span.clone(), reference);
                 self.score(simd, span, reference);
@@ -157,7 +178,7 @@ impl<'a, const QUADS: usize> Pass<'a, QUADS> {
             self.scores.resize(end + LANES, 0.0);
             self.rows.resize((end + LANES) * quads, [0.0; QUAD]);
         }
-        let features = self.of.options.reward_features();
+        let features = self.of.choices.options().reward_features();
         let (width, values) = (features.width(), features.slice(span.clone()));
         let rows = &mut self.rows[self.filled * quads..end * quads];
         let (whole, rest) = features.row(reference).as_chunks::<QUAD>();
@@ -206,11 +227,11 @@ impl<'a, const QUADS: usize> Pass<'a, QUADS> {
         let choices = crate::choices::total(counts);
         if choices == self.of.counts[reference] {
             // The usual case: only the reference was chosen, and its row is zero.
-            self.value += choices * scores[reference - span.start] * LN_2;
+            self.sums.value += choices * scores[reference - span.start] * LN_2;
         } else {
             for (row, &count) in counts.iter().enumerate() {
-                self.value += count * scores[row] * LN_2;
-                for (sum, values) in self.gradient.iter_mut().zip(&rows[row * quads..]) {
+                self.sums.value += count * scores[row] * LN_2;
+                for (sum, values) in self.sums.gradient.iter_mut().zip(&rows[row * quads..]) {
                     let values = f64x4::load_array_ref(simd, values);
                     values.mul_add(count, f64x4::load_array_ref(simd, sum)).store_array(sum);
                 }
@@ -230,8 +251,8 @@ impl<'a, const QUADS: usize> Pass<'a, QUADS> {
             let rows = &mut self.rows[start * quads..][..len * quads];
             let total: f64 = powers.iter().sum();
             let share = total.recip();
-            self.value -= choices * total.ln();
-            for (quad, gradient) in self.gradient[..quads].iter_mut().enumerate() {
+            self.sums.value -= choices * total.ln();
+            for (quad, gradient) in self.sums.gradient[..quads].iter_mut().enumerate() {
                 let mut mean = f64x4::splat(simd, 0.0);
                 for (row, &power) in rows.chunks_exact(quads).zip(&*powers) {
                     mean = f64x4::load_array_ref(simd, &row[quad]).mul_add(power, mean);
@@ -253,7 +274,7 @@ impl<'a, const QUADS: usize> Pass<'a, QUADS> {
             &self.rows,
             quads,
             &self.scores[..self.filled],
-            &mut self.information,
+            &mut self.sums.information,
         );
         self.filled = 0;
     }
@@ -269,19 +290,24 @@ mod tests {
     use super::*;
     use crate::model::normalise_logs;
     use crate::vector::testing::{levels, seeded};
+    use crate::{Options, Rows};
 
     fn by_definition(of: &Likelihood, parameters: &[f64]) -> Evaluation {
         let size = parameters.len();
         let (mut value, mut gradient, mut information) =
             (0.0, Array1::zeros(size), Array2::zeros((size, size)));
-        for span in of.options.spans() {
+        let stages = |span: Range<usize>| {
+            of.choices.stages(span.clone()).map(move |stage| (stage.end, stage.start..span.end))
+        };
+        for (end, span) in of.choices.options().spans().flat_map(stages) {
             let rows =
                 Array2::from_shape_fn((span.len(), size), |(i, k)| of.regressor(span.start + i, k));
             let penalties: Array1<f64> =
                 span.clone().map(|position| of.penalty(position)).collect();
             let mut logs = (rows.dot(&ndarray::aview1(parameters)) - penalties).to_vec();
             normalise_logs(&mut logs);
-            let counts: Array1<f64> = of.counts[span].iter().copied().collect();
+            let counts: Array1<f64> =
+                span.map(|at| if at < end { of.counts[at] } else { 0.0 }).collect();
             let probabilities = ndarray::aview1(&logs).exp();
             let centred = &rows - &probabilities.dot(&rows);
             value += counts.dot(&ndarray::aview1(&logs));
@@ -303,14 +329,21 @@ mod tests {
             situations in prop::sample::select(vec![1usize, 3, 100]),
             steepness in prop::sample::select(vec![0.0, 1.0, 1e3]),
             free_strength: bool,
+            is_sparse: bool,
+            is_ranked: bool,
         ) {
             let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
             let matrix = Array2::from_shape_simple_fn((rows, features), || rng.random_range(-1.0..1.0));
             let ids: Vec<usize> = (0..rows).map(|_| rng.random_range(0..situations)).collect();
             let counts: Vec<f64> = (0..rows).map(|_| 0.75 * f64::from(rng.random_range(0..9u32).saturating_sub(6))).collect();
             let log_crowding: Vec<f64> = (0..rows).map(|_| rng.random()).collect();
-            let options = &Options::grouped(matrix, &ids).unwrap();
-            let of = Likelihood { options, counts: &counts, log_crowding: Some(&log_crowding), free_strength };
+            let listed = matrix.outer_iter().map(|row| row.into_iter().copied().enumerate().filter(|entry| entry.1 > 0.4));
+            let features = if is_sparse { Rows::sparse(features, listed) } else { matrix.clone().into() };
+            let mut choices = Choices::new(Options::grouped(features, &ids).unwrap(), &vec![1; rows]).unwrap();
+            if is_ranked && rows < 100 {
+                choices = choices.with_stages(&(0..rows).map(|_| rng.random()).collect::<Vec<_>>()).unwrap();
+            }
+            let of = Likelihood { choices: &choices, counts: &counts, log_crowding: Some(&log_crowding), free_strength };
             let parameters: Vec<f64> = (0..of.parameters()).map(|_| steepness * rng.random_range(-1.0..1.0)).collect();
 
             let expected = by_definition(&of, &parameters);

@@ -36,7 +36,7 @@ pub(super) fn find(
     precisions: &[f64],
     start: Vec<f64>,
 ) -> Result<Maximum, Error> {
-    let every = likelihood.options.situations().len() / (SAMPLED * start.len());
+    let every = likelihood.choices.options().situations().len() / (SAMPLED * start.len());
     if every >= 4 && start.iter().all(|&parameter| parameter == 0.0) {
         // A failure is explained from the plain start, as the sample may have led astray.
         let near = sample_maximum(likelihood, &start, every);
@@ -69,13 +69,15 @@ fn search_from(
     let choices = total(likelihood.counts);
     let problem = Problem { likelihood, choices };
     let has_prior = precisions.iter().all(|&precision| precision > 0.0);
-    let tolerance = TOLERANCE + if has_prior { 0.0 } else { TOLERANCE_A_CHOICE * choices };
+    // The leeway saves a pass over many rows, and is no use where a few have large counts.
+    let leeway = TOLERANCE_A_CHOICE * choices.min(likelihood.counts.len() as f64);
+    let tolerance = TOLERANCE + if has_prior { 0.0 } else { leeway };
     let newton = Newton { likelihood: &problem, precisions: aview1(precisions), tolerance };
     let at = likelihood.evaluate(&start);
     let start = newton.point((start.into(), at.value, at))?;
-    problem.check_identified(&start.derivatives.curvature)?;
+    let factor = problem.check_identified(&start.derivatives.curvature)?;
     let spreads = start.derivatives.curvature.diag().sqrt();
-    let Search { point, step, iterations, stopped } = newton.maximise(start)?;
+    let Search { point, step, iterations, stopped } = newton.maximise(start, Some(factor))?;
     match stopped {
         Stopped::Converged(information) => Ok(Maximum {
             parameters: (point.parameters + step).to_vec(),
@@ -118,27 +120,32 @@ impl LogLikelihood for Problem<'_> {
     /// positive if the step moves no score by 1 or more against its situation's mean.
     fn has_maximum(&self, _: &Point<Evaluation>, step: &Array1<f64>) -> bool {
         let (of, step) = (self.likelihood, step.to_vec());
-        let strength = step.get(of.options.features()).copied().unwrap_or(0.0);
+        let strength = step.get(of.choices.options().features()).copied().unwrap_or(0.0);
         let length: f64 = step.iter().map(|part| part.abs()).sum();
-        if strength == 0.0 && 2.0 * length * of.options.reward_features().largest() < 0.25 {
+        if strength == 0.0 && 2.0 * length * of.choices.options().reward_features().largest() < 0.25
+        {
             return true;
         }
-        (0..of.options.situations().len()).into_par_iter().with_min_len(1024).all(|situation| {
-            let mut span = of.options.span(situation);
-            let Some(reference) = of.reference(span.clone()) else { return true };
-            span.all(|position| {
-                let crowding = of.penalty(position) - of.penalty(reference);
-                (of.options.advantage(&step, position, reference) - strength * crowding).abs()
-                    < 0.25
-            })
-        })
+        (0..of.choices.options().situations().len()).into_par_iter().with_min_len(1024).all(
+            |situation| {
+                let mut span = of.choices.options().span(situation);
+                let Some(reference) = of.reference(span.clone()) else { return true };
+                span.all(|position| {
+                    let crowding = of.penalty(position) - of.penalty(reference);
+                    (of.choices.options().advantage(&step, position, reference)
+                        - strength * crowding)
+                        .abs()
+                        < 0.25
+                })
+            },
+        )
     }
 }
 
 impl Problem<'_> {
     /// At the start, a singular information is the fault of the features.
-    fn check_identified(&self, information: &Array2<f64>) -> Result<(), Error> {
-        let features = self.likelihood.options.features();
+    fn check_identified(&self, information: &Array2<f64>) -> Result<Cholesky, Error> {
+        let features = self.likelihood.choices.options().features();
         let constant: Vec<usize> = (0..features).filter(|&k| information[[k, k]] == 0.0).collect();
         if !constant.is_empty() {
             return Err(Error::Constant { features: constant });
@@ -149,7 +156,6 @@ impl Problem<'_> {
             return Err(Error::StrengthUndetermined);
         }
         Cholesky::new(information, COLLINEAR)
-            .map(drop)
             .map_err(|columns| self.blame(columns, |features| Error::Collinear { features }))
     }
 
@@ -169,7 +175,7 @@ impl Problem<'_> {
         let of = self.likelihood;
         [1.0, -1.0].into_iter().any(|sign| {
             let value = |position| sign * of.regressor(position, parameter);
-            of.options.spans().all(|span| {
+            of.choices.options().spans().all(|span| {
                 let top = span.clone().map(value).fold(f64::NEG_INFINITY, f64::max);
                 span.into_iter()
                     .all(|position| of.counts[position] == 0.0 || value(position) == top)
@@ -178,7 +184,7 @@ impl Problem<'_> {
     }
 
     fn blame(&self, columns: Vec<usize>, error: fn(Vec<usize>) -> Error) -> Error {
-        let strength = self.likelihood.options.features();
+        let strength = self.likelihood.choices.options().features();
         if columns.contains(&strength) { Error::StrengthUndetermined } else { error(columns) }
     }
 }

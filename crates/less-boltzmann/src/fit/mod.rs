@@ -4,14 +4,18 @@ mod held_out;
 mod likelihood;
 mod maximum;
 mod predict;
+mod ranks;
 mod result;
 mod sandwich;
 mod selection;
+mod situation;
+mod tournament;
 
 pub use held_out::HeldOut;
 pub use result::{Fit, Ratio};
 pub use sandwich::StdErrors;
 pub use selection::{Reason, Selection};
+pub use tournament::Ranking;
 
 use crate::newton::Cholesky;
 use crate::{Bandwidth, ChoiceModel, Choices, Error, Model, Options, check, crowding};
@@ -83,10 +87,8 @@ impl Fitter {
     /// Adds the standard errors.
     fn finish(&self, choices: &Choices, solution: Solution) -> Result<Fit, Error> {
         let persons = (self.std_errors == StdErrors::ByPerson).then(|| choices.persons());
-        persons.map(|persons| check::at_least("persons", 2, persons)).transpose()?;
         let likelihood = solution.likelihood(choices, choices.counts(), self.fit_strength);
-        let covariance =
-            sandwich::covariance(self.std_errors, choices, &likelihood, &solution.maximum);
+        let covariance = sandwich::covariance(self.std_errors, &likelihood, &solution.maximum)?;
         Fit::new(solution.model, solution.maximum, &covariance, self.fit_strength, persons)
     }
 
@@ -138,15 +140,14 @@ impl Solution {
         counts: &'a [f64],
         free_strength: bool,
     ) -> Likelihood<'a> {
-        let (options, log_crowding) = (choices.options(), self.log_crowding.as_deref());
-        Likelihood { options, counts, log_crowding, free_strength }
+        Likelihood { choices, counts, log_crowding: self.log_crowding.as_deref(), free_strength }
     }
 }
 
 /// The mode and the precision of the weights' posterior under Boltzmann, from standard normal priors.
 pub(crate) fn laplace(choices: &Choices) -> Result<(Vec<f64>, Cholesky), Error> {
     let (options, counts) = (choices.options(), choices.counts());
-    let likelihood = Likelihood { options, counts, log_crowding: None, free_strength: false };
+    let likelihood = Likelihood { choices, counts, log_crowding: None, free_strength: false };
     let size = options.features();
     let maximum = maximum::find(&likelihood, &vec![1.0; size], vec![0.0; size])?;
     Ok((maximum.parameters, maximum.information))
@@ -157,7 +158,7 @@ pub(crate) fn laplace(choices: &Choices) -> Result<(Vec<f64>, Cholesky), Error> 
 pub(crate) fn highest_log_likelihood(choices: &Choices, penalties: &[f64]) -> Result<f64, Error> {
     let (options, counts) = (choices.options(), choices.counts());
     let likelihood =
-        Likelihood { options, counts, log_crowding: Some(penalties), free_strength: false };
+        Likelihood { choices, counts, log_crowding: Some(penalties), free_strength: false };
     let start = vec![0.0; options.features()];
     let information = likelihood.evaluate(&start).information;
     let faint = |&spread: &f64| if spread > 0.0 { 1e-8 * spread } else { 1.0 };
@@ -184,20 +185,25 @@ struct Candidates {
     first_log_crowding: Option<Vec<f64>>,
     /// The scales and the crowding of the wider kernels, if the bandwidth is left to the fit.
     ladder: Option<(Vec<f64>, Vec<f64>)>,
+    /// The weights that the search begins with.
+    start: Vec<f64>,
 }
 
 impl Candidates {
     fn new(model: Model, options: &Options) -> Result<Self, Error> {
         let (first, ladder) = if model == Model::Less(Bandwidth::Auto) {
             let scales = crowding::scales(options);
-            let ladder = crowding::ladder(options, &scales, WIDEST, RUNGS);
-            (ChoiceModel::less(0.0, scales.clone())?, Some((scales, ladder)))
+            // Two options crowd each other equally, so among pairs no bandwidth changes anything.
+            let matters = options.spans().any(|span| span.len() > 2);
+            let ladder = matters
+                .then(|| (scales.clone(), crowding::ladder(options, &scales, WIDEST, RUNGS)));
+            (ChoiceModel::less(0.0, scales)?, ladder)
         } else {
             (ChoiceModel::new(model, options)?, None)
         };
         let first_log_crowding =
             first.bandwidth().map(|_| first.log_crowding(options)).transpose()?;
-        Ok(Self { first, first_log_crowding, ladder })
+        Ok(Self { first, first_log_crowding, ladder, start: vec![0.0; options.features()] })
     }
 
     /// Fits each at strength 1, from narrow to wide, each starting where the last one ended.
@@ -206,12 +212,12 @@ impl Candidates {
         let precisions = vec![precision; options.features()];
         let fit = |model, crowding: Option<Vec<f64>>, start| {
             let log_crowding = crowding.as_deref();
-            let likelihood = Likelihood { options, counts, log_crowding, free_strength: false };
+            let likelihood = Likelihood { choices, counts, log_crowding, free_strength: false };
             let maximum = maximum::find(&likelihood, &precisions, start)?;
             Ok::<_, Error>(Solution { model, log_crowding: crowding, maximum })
         };
-        let zeros = vec![0.0; options.features()];
-        let mut best = fit(self.first.clone(), self.first_log_crowding.clone(), zeros)?;
+        let mut best =
+            fit(self.first.clone(), self.first_log_crowding.clone(), self.start.clone())?;
         let Some((scales, ladder)) = &self.ladder else { return Ok(best) };
         let mut start = best.maximum.parameters.clone();
         for rung in (0..RUNGS).rev() {

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use super::Fit;
 use crate::model::normalise_logs;
-use crate::options::compare;
 use crate::prediction::{Predicted, quantile};
 use crate::{Error, Options, Predictions, check};
 
@@ -56,24 +55,42 @@ impl Predictor<'_> {
         let reward = |position| self.options.advantage(&self.weights, position, span.start);
         let rewards: Vec<f64> = span.clone().map(reward).collect();
         let features = self.options.reward_features();
-        let regressors = Array2::from_shape_fn((span.len(), self.covariance.nrows()), |(i, k)| {
-            match features.row(span.start + i).get(k) {
-                Some(value) => value - features.row(span.start)[k],
-                None => -self.log_crowding[span.start + i],
+        // The parameters that matter here, with the strength last if it was fitted.
+        let mut columns = features.columns_of(span.clone());
+        let weights = columns.len();
+        columns.extend(features.width()..self.covariance.nrows());
+        let regressors = Array2::from_shape_fn((span.len(), columns.len()), |(i, slot)| {
+            let (position, k) = (span.start + i, columns[slot]);
+            if slot < weights {
+                features.get(position, k) - features.get(span.start, k)
+            } else {
+                -self.log_crowding[position]
             }
+        });
+        let covariance = Array2::from_shape_fn((columns.len(), columns.len()), |(i, j)| {
+            self.covariance[[columns[i], columns[j]]]
         });
         let scores =
             aview1(&rewards).to_owned() - self.strength * &aview1(&self.log_crowding[span.clone()]);
-        let best = self.best(span.clone(), &rewards, &regressors).map(|index| span.start + index);
-        let is_like = |a: usize, b: usize| compare(features.row(a), features.row(b)).is_eq();
-        let is_best = span.map(|position| best.is_some_and(|best| is_like(best, position)));
+        // The strength is no part of the reward.
+        let mut of_reward = regressors.clone();
+        of_reward.columns_mut().into_iter().skip(weights).for_each(|mut column| column.fill(0.0));
+        let best = self
+            .best(span.clone(), &rewards, &of_reward, &covariance)
+            .map(|index| span.start + index);
+        let is_best = span.map(|at| best.is_some_and(|best| features.compare(best, at).is_eq()));
         Predicted {
-            options: self.intervals(scores.to_vec(), &regressors),
+            options: self.intervals(scores.to_vec(), &regressors, &covariance),
             is_best: is_best.collect(),
         }
     }
 
-    fn intervals(&self, mut logs: Vec<f64>, regressors: &Array2<f64>) -> Vec<[f64; 3]> {
+    fn intervals(
+        &self,
+        mut logs: Vec<f64>,
+        regressors: &Array2<f64>,
+        covariance: &Array2<f64>,
+    ) -> Vec<[f64; 3]> {
         normalise_logs(&mut logs);
         let probabilities = aview1(&logs).exp();
         let rest = (1.0 - &probabilities).insert_axis(Axis(1));
@@ -85,39 +102,39 @@ impl Predictor<'_> {
         log_odds[top] = top_log - normalise_logs(&mut logs);
         slopes.row_mut(top).assign(&(&regressors.row(top) - &aview1(&logs).exp().dot(regressors)));
 
-        let margins = self.deviations(&slopes) * quantile(self.delta / 2.0, self.freedom);
+        let margins = deviations(&slopes, covariance) * quantile(self.delta / 2.0, self.freedom);
         let logistic = |x: f64| 1.0 / (1.0 + (-x).exp());
         let interval =
             |(odds, margin): (&f64, f64)| [*odds, odds - margin, odds + margin].map(logistic);
         log_odds.iter().zip(margins).map(interval).collect()
     }
 
-    fn best(&self, span: Range<usize>, rewards: &[f64], regressors: &Array2<f64>) -> Option<usize> {
+    fn best(
+        &self,
+        span: Range<usize>,
+        rewards: &[f64],
+        regressors: &Array2<f64>,
+        covariance: &Array2<f64>,
+    ) -> Option<usize> {
         let top = first_highest(rewards);
-        let mut gaps = regressors - &regressors.row(top);
-        // The strength is no part of the reward.
-        gaps.columns_mut()
-            .into_iter()
-            .skip(self.weights.len())
-            .for_each(|mut column| column.fill(0.0));
-        let features = |index: usize| self.options.reward_features().row(span.start + index);
+        let order = |a: usize, b: usize| {
+            self.options.reward_features().compare(span.start + a, span.start + b)
+        };
         // Copies are one rival, or they would raise the bar.
-        let mut rivals: Vec<usize> =
-            (0..span.len()).filter(|&i| compare(features(i), features(top)).is_ne()).collect();
-        rivals.sort_unstable_by(|&a, &b| compare(features(a), features(b)));
-        rivals.dedup_by(|a, b| compare(features(*a), features(*b)).is_eq());
-        let margins = self.deviations(&gaps)
+        let mut rivals: Vec<usize> = (0..span.len()).filter(|&i| order(i, top).is_ne()).collect();
+        rivals.sort_unstable_by(|&a, &b| order(a, b));
+        rivals.dedup_by(|a, b| order(*a, *b).is_eq());
+        let margins = deviations(&(regressors - &regressors.row(top)), covariance)
             * quantile(self.delta / rivals.len().max(2) as f64, self.freedom);
         rivals.iter().all(|&rival| rewards[top] - rewards[rival] > margins[rival]).then_some(top)
     }
+}
 
-    /// The standard error of each row's product with the parameters.
-    fn deviations(&self, rows: &Array2<f64>) -> Array1<f64> {
-        let variances = (rows.dot(&self.covariance) * rows).sum_axis(Axis(1));
-        // An overflow must widen the interval, not close it.
-        variances
-            .mapv(|variance| if variance.is_nan() { f64::INFINITY } else { variance.abs().sqrt() })
-    }
+/// The standard error of each row's product with the parameters.
+fn deviations(rows: &Array2<f64>, covariance: &Array2<f64>) -> Array1<f64> {
+    let variances = (rows.dot(covariance) * rows).sum_axis(Axis(1));
+    // An overflow must widen the interval, not close it.
+    variances.mapv(|variance| if variance.is_nan() { f64::INFINITY } else { variance.abs().sqrt() })
 }
 
 fn first_highest(values: &[f64]) -> usize {

@@ -4,10 +4,11 @@ use ndarray::Array2;
 
 use super::likelihood::Likelihood;
 use super::maximum::Maximum;
-use crate::{Choices, model};
+use super::situation::for_each_score;
+use crate::{Error, check};
 
-/// Chosen rows whose outer products are added in one matrix product.
-const BATCH: usize = 256;
+/// With sparse features, each person's total is a whole row while all have at most so many entries.
+const MOST_TOTALS: usize = 1 << 23;
 
 /// How to estimate standard errors. All are large-sample approximations, and take the bandwidth as
 /// given even when the fit chose it.
@@ -26,63 +27,57 @@ pub enum StdErrors {
 
 pub(super) fn covariance(
     kind: StdErrors,
-    choices: &Choices,
     of: &Likelihood,
     maximum: &Maximum,
-) -> Array2<f64> {
+) -> Result<Array2<f64>, Error> {
     let bread = maximum.information.inverse();
-    let size = of.parameters();
-    let meat = match (kind, choices.person_numbers()) {
-        (StdErrors::Classical, _) => return bread,
-        (StdErrors::ByPerson, Some(numbers)) => {
-            let persons = choices.persons();
-            let mut totals = Array2::zeros((persons, size));
-            for_each_score(of, &maximum.parameters, |position, count, score| {
-                totals.row_mut(numbers[position]).scaled_add(count, &ndarray::aview1(score));
+    let meat = match kind {
+        StdErrors::Classical => return Ok(bread),
+        StdErrors::ByPerson => by_person(of, &maximum.parameters)?,
+        StdErrors::Robust => {
+            let mut meat = Array2::zeros(bread.dim());
+            for_each_score(of, &maximum.parameters, |position, score| {
+                add_outer_product(
+                    &mut meat,
+                    of.counts[position].powi(2) / of.choices.draws(position),
+                    score,
+                );
             });
-            totals.t().dot(&totals) * (persons as f64 / (persons as f64 - 1.0))
-        }
-        _ => {
-            let (mut meat, mut batch) = (Array2::zeros((size, size)), Array2::zeros((BATCH, size)));
-            let mut filled = 0;
-            for_each_score(of, &maximum.parameters, |position, count, score| {
-                let scale = count / choices.draws(position).sqrt();
-                batch.row_mut(filled).scaled_add(scale, &ndarray::aview1(score));
-                filled = (filled + 1) % BATCH;
-                if filled == 0 {
-                    meat += &batch.t().dot(&batch);
-                    batch.fill(0.0);
-                }
-            });
-            meat + batch.t().dot(&batch)
+            meat
         }
     };
-    bread.dot(&meat).dot(&bread)
+    Ok(bread.dot(&meat).dot(&bread))
 }
 
-/// Visits each chosen position with its count and the gradient of its log probability.
-fn for_each_score(of: &Likelihood, parameters: &[f64], mut visit: impl FnMut(usize, f64, &[f64])) {
-    let strength = 1.0 + parameters.get(of.options.features()).unwrap_or(&0.0);
-    let penalties =
-        (0..of.options.rows()).map(|position| strength * of.penalty(position)).collect();
-    let logs = model::log_probabilities(of.options, parameters, penalties);
-    let (mut mean, mut score) = (vec![0.0; parameters.len()], vec![0.0; parameters.len()]);
-    for span in of.options.spans() {
-        let Some(reference) = of.reference(span.clone()) else { continue };
-        let offset = |position, k| of.regressor(position, k) - of.regressor(reference, k);
-        mean.fill(0.0);
-        for position in span.clone() {
-            let probability = logs[position].exp();
-            mean.iter_mut()
-                .enumerate()
-                .for_each(|(k, sum)| *sum += probability * offset(position, k));
-        }
-        for position in span.filter(|&position| of.counts[position] > 0.0) {
-            score
-                .iter_mut()
-                .enumerate()
-                .for_each(|(k, value)| *value = offset(position, k) - mean[k]);
-            visit(position, of.counts[position], &score);
-        }
+/// The sum of the outer products of each person's gradient.
+pub(super) fn by_person(of: &Likelihood, parameters: &[f64]) -> Result<Array2<f64>, Error> {
+    let (persons, size) = (of.choices.persons(), of.parameters());
+    check::at_least("persons", 2, persons)?;
+    let numbers = of.choices.person_numbers().unwrap_or_default();
+    let correction = persons as f64 / (persons as f64 - 1.0);
+    if !of.choices.options().reward_features().is_sparse() || persons * size <= MOST_TOTALS {
+        let mut totals = Array2::<f64>::zeros((persons, size));
+        for_each_score(of, parameters, |at, score| {
+            score.iter().for_each(|&(k, value)| totals[[numbers[at], k]] += of.counts[at] * value);
+        });
+        return Ok(totals.t().dot(&totals) * correction);
+    }
+    let (mut parts, mut meat) = (vec![Vec::new(); persons], Array2::zeros((size, size)));
+    for_each_score(of, parameters, |at, score| {
+        parts[numbers[at]].extend(score.iter().map(|&(k, value)| (k, of.counts[at] * value)));
+    });
+    for mut parts in parts {
+        parts.sort_by_key(|part| part.0);
+        let add_up = |same: &[(usize, f64)]| (same[0].0, same.iter().map(|part| part.1).sum());
+        let total: Vec<_> = parts.chunk_by(|a, b| a.0 == b.0).map(add_up).collect();
+        add_outer_product(&mut meat, correction, &total);
+    }
+    Ok(meat)
+}
+
+/// Of a vector that is given as columns and values.
+pub(super) fn add_outer_product(matrix: &mut Array2<f64>, scale: f64, vector: &[(usize, f64)]) {
+    for &(i, a) in vector {
+        vector.iter().for_each(|&(j, b)| matrix[[i, j]] += scale * a * b);
     }
 }

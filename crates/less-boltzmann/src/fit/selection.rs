@@ -65,7 +65,9 @@ impl Fitter {
         let reach = reach.unwrap_or(0.0);
         let leeway = if reach > 0.0 { NEAR_OBJECTION * choices.total() as f64 } else { 0.0 };
         let narrow = solve(Model::Less(Bandwidth::Fixed(reach)))?;
-        let best = solve(Model::Less(Bandwidth::Auto))?;
+        // Wider kernels would take time in the square of a ranking's length.
+        let widest = if choices.has_stages() { Bandwidth::Fixed(reach) } else { Bandwidth::Auto };
+        let best = solve(Model::Less(widest))?;
         let (less, reason) = match listing {
             _ if evidence(&best) > evidence(&narrow).max(0.0) + CLEAR_GAIN => {
                 (best, Reason::ClearGain)

@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::rows::Rows;
-use crate::{Error, Options, check};
+use crate::{Error, Options, check, crowding};
 
 /// Candidate reward weights, each with a prior probability.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ impl Hypotheses {
     /// # Errors
     /// If the matrix is empty, or an entry is not a number within ±1e100.
     pub fn new(weights: Array2<f64>) -> Result<Self, Error> {
-        let weights = Rows::new("the weight", weights)?;
+        let weights = Rows::from(weights).checked("the weight")?;
         Ok(Self { priors: vec![1.0; weights.len()], weights })
     }
 
@@ -133,16 +133,11 @@ impl Hypotheses {
 /// Each feature's standard deviation about its situation's mean, over the merged options.
 fn spreads(options: &Options) -> Array1<f64> {
     let features = options.reward_features();
-    let (mut squares, mut count) = (Array1::<f64>::zeros(features.width()), 0.0);
+    let (mut squares, mut count) = (vec![0.0; features.width()], 0.0);
     for span in options.spans() {
         let distinct: Vec<usize> = options.merged().distinct(span).collect();
         count += distinct.len() as f64;
-        for (k, sum) in squares.iter_mut().enumerate() {
-            let offsets =
-                distinct.iter().map(|&at| features.row(at)[k] - features.row(distinct[0])[k]);
-            let mean = offsets.clone().sum::<f64>() / distinct.len() as f64;
-            *sum += offsets.map(|offset| (offset - mean).powi(2)).sum::<f64>();
-        }
+        crowding::add_squares(features, &distinct, &mut squares);
     }
-    (squares / count).sqrt()
+    (Array1::from(squares) / count).sqrt()
 }

@@ -10,6 +10,8 @@ use crate::vector::{LANES, Normaliser, ScoredRows};
 use crate::{Choices, Options};
 
 const PARTS: usize = 16;
+/// Up to this many, sparse features are quicker written out for the vector kernel.
+const MOST_PACKED: usize = 128;
 
 pub(super) fn log_likelihoods(
     hypotheses: &Hypotheses,
@@ -17,6 +19,11 @@ pub(super) fn log_likelihoods(
     penalties: &[f64],
 ) -> Vec<f64> {
     let (options, counts) = (choices.options(), choices.counts());
+    let is_wide = options.reward_features().is_sparse() && options.features() > MOST_PACKED;
+    if is_wide || choices.has_stages() {
+        let each = (0..hypotheses.count()).into_par_iter().map(|at| hypotheses.rows().row(at));
+        return each.map(|weights| choices.log_likelihood(weights, penalties.to_vec())).collect();
+    }
     let stride = options.features() + 1;
     let part = |situations: Range<usize>| {
         let (mut rows, mut ends) = (Vec::new(), Vec::new());
@@ -64,9 +71,11 @@ fn pack(
     rows.reserve(span.len() * (features.width() + 1));
     for position in span {
         rows.push(-penalties[position]);
-        rows.extend(
-            features.row(position).iter().zip(features.row(reference)).map(|(x, base)| x - base),
-        );
+        let start = rows.len();
+        rows.resize(start + features.width(), 0.0);
+        features
+            .side_by_side(position, reference)
+            .for_each(|(k, [x, base])| rows[start + k] = x - base);
     }
 }
 

@@ -77,12 +77,12 @@ impl Envelope {
     ) -> Self {
         let mut envelope = Self::new(span.len());
         let mut scores = Vec::with_capacity(span.len());
-        let mut sizes = vec![0.0_f64; options.features()];
-        for row in span.clone().map(|position| options.reward_features().row(position)) {
-            sizes.iter_mut().zip(row).for_each(|(size, value)| *size = size.max(value.abs()));
-        }
+        let features = options.reward_features();
+        let largest = |k| span.clone().map(|at| features.get(at, k).abs()).fold(0.0, f64::max);
+        let sizes: Vec<_> =
+            features.columns_of(span.clone()).into_iter().map(|k| (k, largest(k))).collect();
         for &(weights, belief) in members {
-            let size: f64 = weights.iter().zip(&sizes).map(|(w, size)| w.abs() * size).sum();
+            let size: f64 = sizes.iter().map(|&(k, size)| weights[k].abs() * size).sum();
             scores.clear();
             scores.extend(
                 span.clone().map(|position| options.advantage(weights, position, span.start)),

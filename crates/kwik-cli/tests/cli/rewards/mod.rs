@@ -1,6 +1,7 @@
 //! `kwik reward` and its demos.
 
 mod analysis;
+mod arenas;
 mod ask;
 mod compare;
 mod demos;

@@ -1,0 +1,271 @@
+//! Contests between pairs of names: the Bradley–Terry model, and a ranking from it.
+
+use std::ops::Range;
+
+use ndarray::Array2;
+
+use super::ranks::{Gap, rank_intervals};
+use super::sandwich::{self, add_outer_product};
+use super::{Candidates, Fit, Fitter, StdErrors};
+use crate::choices::total;
+use crate::{Choices, Error, check};
+
+/// Newman's iteration only finds where Newton's method starts, so it need not finish.
+const MOST_SWEEPS: usize = 50;
+const SETTLED: f64 = 1e-9;
+
+/// A fit to contests, from [`Fitter::rank`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Ranking {
+    /// The fit.
+    pub fit: Fit,
+    /// Each name's log strength, about their mean.
+    pub scores: Vec<f64>,
+    /// Each name's best and worst rank, counted from 1.
+    pub ranks: Vec<[usize; 2]>,
+    /// The names that have no finite score without an added tie: alone or as a group, they never
+    /// lost to the rest or never won.
+    pub one_sided: Vec<usize>,
+}
+
+impl Fitter {
+    /// Fits contests between names, and bounds every name's rank. The bounds all hold together with
+    /// probability about `1 - delta`: that rests on a large-sample approximation.
+    ///
+    /// Each situation has two rows, and `names` numbers the name in each from 0. The last features
+    /// must be a dummy for each name but the first. A situation's choices are contests that ended
+    /// alike: wins for one row or, if both have a share, ties.
+    ///
+    /// Without a prior, each [one-sided](Ranking::one_sided) name gets one more tie, spread over its
+    /// contests.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit), and if there is not one name a row or a feature for each. Without a
+    /// prior, [`Error::Unconnected`].
+    pub fn rank(&self, choices: &Choices, names: &[usize], delta: f64) -> Result<Ranking, Error> {
+        let options = choices.options();
+        check::length("names", options.rows(), names.len())?;
+        let last = names.iter().copied().max().unwrap_or(0);
+        check::at_least("features for the names", last, options.features())?;
+        let (delta, first) = (check::delta(delta)?, options.features() - last);
+        let contests = Contests { choices, names: options.by_position(names), count: last + 1 };
+
+        let mut counts = choices.counts().to_vec();
+        let mut record = contests.record(&counts);
+        let groups = record.groups();
+        let (mut candidates, mut one_sided) = (Candidates::new(self.model, options)?, Vec::new());
+        if self.prior.is_none() {
+            let main = groups[record.hub()];
+            let names: Vec<usize> = (0..=last).filter(|&name| groups[name] != main).collect();
+            if !names.is_empty() {
+                return Err(Error::Unconnected { names });
+            }
+            one_sided = record.one_sided();
+            if !one_sided.is_empty() {
+                contests.add_ties(&one_sided, &record, &mut counts);
+                record = contests.record(&counts);
+            }
+            candidates.start[first..].copy_from_slice(&record.constants());
+        }
+        let mut solution = self.solve(choices, &counts, &candidates)?;
+        let weights = solution.maximum.parameters.clone();
+        let classical = solution.maximum.information.inverse();
+        let residuals = contests.residuals(&weights, &counts);
+        let robust = match self.std_errors {
+            StdErrors::ByPerson => {
+                Some(sandwich::by_person(&solution.likelihood(choices, &counts, false), &weights)?)
+            }
+            StdErrors::Classical if residuals.decisive == 1.0 => None,
+            _ => Some(residuals.products),
+        };
+        let robust = robust.map(|meat| classical.dot(&meat).dot(&classical));
+
+        let mut scores = [&[0.0], &weights[first..]].concat();
+        let mean = total(&scores) / scores.len() as f64;
+        scores.iter_mut().for_each(|score| *score -= mean);
+        let gap = |a: usize, b: usize| {
+            let (i, j) = (first + a - 1, (b > 0).then(|| first + b - 1));
+            let of = |matrix: &Array2<f64>| {
+                matrix[[i, i]] + j.map_or(0.0, |j| matrix[[j, j]] - 2.0 * matrix[[i, j]])
+            };
+            // A sandwich is noisy for names with few contests, so it only ever widens.
+            let variance =
+                (residuals.decisive * of(&classical)).max(robust.as_ref().map_or(0.0, of));
+            let least = residuals.information[a].min(residuals.information[b]);
+            let own_share = (least * of(&classical)).recip().min(1.0);
+            (groups[a] == groups[b]).then_some(Gap { variance, own_share })
+        };
+        let persons = (self.std_errors == StdErrors::ByPerson).then(|| choices.persons());
+        let ranks = rank_intervals(&scores, gap, persons.map(|_| contests.freedom()), delta);
+
+        if !one_sided.is_empty() {
+            solution.maximum.log_likelihood =
+                choices.log_likelihood(&weights, vec![0.0; counts.len()]);
+        }
+        let covariance = robust.filter(|_| self.std_errors != StdErrors::Classical);
+        let fit = Fit::new(
+            solution.model,
+            solution.maximum,
+            &covariance.unwrap_or(classical),
+            false,
+            persons,
+        )?;
+        Ok(Ranking { fit, scores, ranks, one_sided })
+    }
+}
+
+struct Contests<'a> {
+    choices: &'a Choices,
+    /// By position.
+    names: Vec<usize>,
+    count: usize,
+}
+
+/// How the contests went, beside what the fit expects.
+struct Residuals {
+    /// Of each name's score, if all the others were known.
+    information: Vec<f64>,
+    /// The sum of the outer products of each contest's gradient.
+    products: Array2<f64>,
+    /// The share that were not ties. Ties shrink the variance of an outcome at least that much.
+    decisive: f64,
+}
+
+impl Contests<'_> {
+    /// Each contest's two positions.
+    fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
+        let is_contest = |span: &Range<usize>| span.len() == 2;
+        self.choices.options().spans().filter(is_contest).map(|span| (span.start, span.start + 1))
+    }
+
+    fn record(&self, counts: &[f64]) -> Record {
+        let mut wins = Array2::<f64>::zeros((self.count, self.count));
+        for (a, b) in self.pairs() {
+            wins[[self.names[a], self.names[b]]] += counts[a];
+            wins[[self.names[b], self.names[a]]] += counts[b];
+        }
+        let rivals = |name: usize| {
+            let all =
+                (0..self.count).map(|rival| (rival, [wins[[name, rival]], wins[[rival, name]]]));
+            all.filter(|(_, [won, lost])| won + lost > 0.0).collect()
+        };
+        Record((0..self.count).map(rivals).collect())
+    }
+
+    fn add_ties(&self, names: &[usize], record: &Record, counts: &mut [f64]) {
+        let mut shares = vec![0.0; self.count];
+        names.iter().for_each(|&name| shares[name] = 0.5 / total(&record.totals(name)));
+        for (a, b) in self.pairs() {
+            let half = (counts[a] + counts[b]) * (shares[self.names[a]] + shares[self.names[b]]);
+            (counts[a], counts[b]) = (counts[a] + half, counts[b] + half);
+        }
+    }
+
+    /// `fitted` are the counts with any added ties.
+    fn residuals(&self, weights: &[f64], fitted: &[f64]) -> Residuals {
+        let (options, counts) = (self.choices.options(), self.choices.counts());
+        let mut products = Array2::zeros((weights.len(), weights.len()));
+        let (mut information, mut ties, mut gaps) = (vec![0.0; self.count], 0.0, Vec::new());
+        for (a, b) in self.pairs().filter(|&(a, b)| counts[a] + counts[b] > 0.0) {
+            gaps.clear();
+            gaps.extend(options.reward_features().side_by_side(a, b).map(|(k, [a, b])| (k, a - b)));
+            let lead: f64 = gaps.iter().map(|&(k, gap)| weights[k] * gap).sum();
+            let (chance, played) = (1.0 / (1.0 + (-lead).exp()), counts[a] + counts[b]);
+            for position in [a, b] {
+                information[self.names[position]] +=
+                    (fitted[a] + fitted[b]) * chance * (1.0 - chance);
+            }
+            let square = (counts[a] - played * chance).powi(2) / self.choices.made(a..b + 1);
+            add_outer_product(&mut products, square, &gaps);
+            ties += if counts[a] > 0.0 && counts[b] > 0.0 { played } else { 0.0 };
+        }
+        Residuals { information, products, decisive: 1.0 - ties / (total(counts) + 1.0) }
+    }
+
+    /// The degrees of freedom of errors by person. A few persons may judge most contests, so this
+    /// counts as many as would tell as much if all judged equally often.
+    fn freedom(&self) -> usize {
+        let mut judged = vec![0.0; self.choices.persons()];
+        let numbers = self.choices.person_numbers().unwrap_or_default();
+        numbers
+            .iter()
+            .zip(self.choices.counts())
+            .for_each(|(&person, count)| judged[person] += count);
+        let effective =
+            total(&judged).powi(2) / judged.iter().map(|count| count * count).sum::<f64>();
+        (effective.round() as usize).max(2) - 1
+    }
+}
+
+/// Each name's rivals, with its wins and losses against each.
+struct Record(Vec<Vec<(usize, [f64; 2])>>);
+
+impl Record {
+    /// A name's wins and losses.
+    fn totals(&self, name: usize) -> [f64; 2] {
+        [0, 1].map(|side| self.0[name].iter().map(|rival| rival.1[side]).sum())
+    }
+
+    /// A name that has both won and lost often, and so stands in the main body.
+    fn hub(&self) -> usize {
+        let fewer = |name| self.totals(name).into_iter().fold(f64::INFINITY, f64::min);
+        (0..self.0.len())
+            .map(|name| (fewer(name), name))
+            .fold((-1.0, 0), |a, b| if b.0 > a.0 { b } else { a })
+            .1
+    }
+
+    /// Marks with `start` each unmarked name that a chain of such `links` leads to from it.
+    fn mark(&self, start: usize, links: fn([f64; 2]) -> bool, marks: &mut [Option<usize>]) {
+        let mut waiting = vec![start];
+        marks[start].get_or_insert(start);
+        while let Some(name) = waiting.pop() {
+            for &(rival, record) in &self.0[name] {
+                if marks[rival].is_none() && links(record) {
+                    marks[rival] = Some(start);
+                    waiting.push(rival);
+                }
+            }
+        }
+    }
+
+    /// A mark for each name, which those share that are linked by contests.
+    fn groups(&self) -> Vec<Option<usize>> {
+        let mut groups = vec![None; self.0.len()];
+        (0..self.0.len()).for_each(|name| self.mark(name, |_| true, &mut groups));
+        groups
+    }
+
+    /// The scores are finite just if chains of wins lead from every name to every other (Ford's
+    /// condition). These are the names for which that fails, from the hub or to it.
+    fn one_sided(&self) -> Vec<usize> {
+        let (hub, mut below) = (self.hub(), vec![None; self.0.len()]);
+        let mut above = below.clone();
+        self.mark(hub, |[won, _]| won > 0.0, &mut below);
+        self.mark(hub, |[_, lost]| lost > 0.0, &mut above);
+        (0..self.0.len()).filter(|&name| below[name].and(above[name]).is_none()).collect()
+    }
+
+    /// The log strength of each name less the first's, by the iteration of Newman (2023).
+    fn constants(&self) -> Vec<f64> {
+        let mut strengths = vec![1.0_f64; self.0.len()];
+        for _ in 0..MOST_SWEEPS {
+            let mut is_settled = true;
+            for (name, rivals) in self.0.iter().enumerate() {
+                let (mut above, mut below) = (0.0, 0.0);
+                for &(rival, [won, lost]) in rivals {
+                    let share = (strengths[name] + strengths[rival]).recip();
+                    (above, below) = (above + won * strengths[rival] * share, below + lost * share);
+                }
+                let strength = (above / below).clamp(1e-100, 1e100);
+                is_settled &= (strength / strengths[name] - 1.0).abs() < SETTLED;
+                strengths[name] = strength;
+            }
+            if is_settled {
+                break;
+            }
+        }
+        strengths[1..].iter().map(|strength| (strength / strengths[0]).ln()).collect()
+    }
+}
