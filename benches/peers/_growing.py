@@ -141,6 +141,43 @@ def choices(random: Random, situations: int = 10_000, options: int = 10, count: 
     return {"situation": np.repeat(np.arange(situations), options), "chosen": chosen} | columns
 
 
+@written
+def offers(
+    random: Random, situations: int = 2000, options: int = 5, categories: int = 10, persons: int = 100
+) -> Columns:
+    """A full ranking of named options in each situation, with its best marked as chosen."""
+    situation, option = np.divmod(np.arange(situations * options), options)
+    columns = features(random, len(option), 2)
+    utility = pd.Series(columns["x0"] + random.gumbel(size=len(option)))
+    rank = utility.groupby(situation).rank(ascending=False).astype(int)
+    kind = random.integers(categories, size=len(option))
+    columns |= {"situation": situation, "option": option, "person": situation % persons}
+    return columns | {"kind": kind, "rank": rank, "chosen": (rank == 1) * 1}
+
+
+@written
+def arena(random: Random, pairs: int = 100_000, count: int = 100, judges: int = 0) -> Columns:
+    """Contests among `count` names, of which about a quarter are ties."""
+    left = random.integers(count, size=pairs)
+    right = (left + random.integers(1, count, pairs)) % count
+    scores, called = random.normal(0, 0.7, count), np.char.add("model-", np.arange(count).astype(str))
+    share, draw = 1 / (1 + np.exp(scores[right] - scores[left])), random.random(pairs)
+    tie = 1.2 * share * (1 - share)
+    winner = np.where(draw < tie, "tie", np.where(draw < share + tie / 2, "left", "right"))
+    columns = {"left": called[left], "right": called[right], "winner": winner}
+    return columns | ({"judge": random.integers(judges, size=pairs)} if judges else {})
+
+
+@written
+def flats(random: Random, options: int = 200, count: int = 8) -> Columns:
+    return {"option": np.arange(options)} | features(random, options, count)
+
+
+@written
+def terrain(random: Random, states: int = 1000, count: int = 5) -> Columns:
+    return {"state": np.arange(states)} | features(random, states, count)
+
+
 def lost_sales(states: int) -> Any:
     """Zipkin's inventory with about so many states, orders of up to 10 and a demand of up to 20."""
     import kwiklearn

@@ -349,7 +349,9 @@ class FitOptions(ChoiceOptions, total=False):
         "Estimate how strongly crowding counts (0 is Boltzmann, 1 is LESS) in place of assuming 1"]
     per: Annotated[str | None,
         "Also give each weight in units of this feature's, as for willingness to pay"]
-    delta: Annotated[float | None, "Chance that an interval misses its weight [default: 0.05]"]
+    delta: Annotated[float | None,
+        "Chance that an interval misses its weight, or that any of a ranking misses its rank "
+        "[default: 0.05]"]
     save: Annotated[Path | None, "Save the model, for `kwik reward predict`"]
     report: Annotated[Path | None, "Write a self-contained page with charts"]
 

@@ -25,6 +25,7 @@ def fit(choices: Data, **options: Unpack[FitOptions]) -> Fit:
 
     `choices` has a row an option: `situation`, `option`, `chosen`, then features. The default
     model is Boltzmann, the conditional logit, unless the choices clearly favour LESS.
+    Pairs, as `left`, `right` and `winner`, also give a `ranking`.
     """
     with calling("kwik.reward.fit", options, choices) as call:
         return Fit(_native.reward_fit(call, table(choices, "choices")))
