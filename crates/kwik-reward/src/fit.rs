@@ -188,7 +188,8 @@ fn find(
     let Survey { choices, names, .. } = survey;
     let fitter = method.fitter(model.unwrap_or(Model::Boltzmann), survey)?;
     let fitter = fitter.with_fitted_strength(options.fit_strength);
-    let found = if names.layout.pairs && !names.layout.constants.is_empty() {
+    let found = if names.layout.pairs && !names.layout.constants.is_empty() && !options.fit_strength
+    {
         let fitter = fitter.with_std_errors(method.std_errors);
         fitter.rank(choices, &names.options.of_row, options.delta).map(|found| {
             let ranking = Ranking::new(&found, &names.layout.constants, options.delta, context);

@@ -35,9 +35,11 @@ impl Ordering {
     /// For the equations of many policies. `links` has the states that each state can lead to.
     /// `None` if a Krylov method is the better bet.
     pub fn for_reuse(
-        links: impl ExactSizeIterator<Item = impl Iterator<Item = usize>>,
+        links: impl ExactSizeIterator<Item = impl Iterator<Item = usize>> + Clone,
     ) -> Option<Self> {
-        Self::new(links, REUSED_BUDGET, &mut |_| Ok(())).ok()?
+        // Factors fill in where states mix quickly, and there Krylov methods need few iterations.
+        let entries = links.len() + links.clone().flatten().count();
+        Self::new(links, REUSED_BUDGET.min(2000.0 * entries as f64), &mut |_| Ok(())).ok()?
     }
 
     /// `None` if eliminating these equations would cost more than about `effort` Krylov iterations.

@@ -1,7 +1,8 @@
 //! Reading tables of choices and of options.
 //!
 //! `shape` tells how a table is arranged and `columns` finds what to read in it. `reader` reads the
-//! rows, with `contest` for pairs. `design` turns their values into features, and `survey` adds what was chosen.
+//! rows, with `contest` for pairs. `design` turns their values into features, and `survey` adds
+//! what was chosen.
 
 mod columns;
 mod contest;

@@ -188,8 +188,8 @@ fn settle_shares(counts: &mut [f64], names: &Names) -> Result<bool> {
     Ok(true)
 }
 
-/// In a ranking of up to so many options, each stage is a situation with its own crowding. A longer
-/// one stays whole, since its stages would have rows in the square of its length.
+/// In a ranking with up to so many different ranks, each stage is a situation with its own crowding.
+/// A longer one stays whole, since its stages would have rows in the square of its length.
 const MOST_UNFOLDED: usize = 20;
 
 /// Rankings as successive choices, each among the options that are left.
@@ -212,7 +212,8 @@ impl Stages {
         });
         let mut all = Self::default();
         for ranking in order.chunk_by(|&a, &b| situations[a] == situations[b]) {
-            let (is_long, mut left) = (ranking.len() > MOST_UNFOLDED, ranking);
+            let places = ranking.chunk_by(|&a, &b| ranks[a] == ranks[b]).count();
+            let (is_long, mut left) = (places > MOST_UNFOLDED, ranking);
             while let Some(tied) = left.iter().position(|&row| ranks[row] > ranks[left[0]]) {
                 if !is_long || left.len() == ranking.len() {
                     all.add_situation(left);

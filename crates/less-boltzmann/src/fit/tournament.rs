@@ -38,7 +38,7 @@ impl Fitter {
     /// alike: wins for one row or, if both have a share, ties.
     ///
     /// Without a prior, each [one-sided](Ranking::one_sided) name gets one more tie, spread over its
-    /// contests.
+    /// contests. The strength of LESS plays no part.
     ///
     /// # Errors
     /// As [`fit`](Self::fit), and if there is not one name a row or a feature for each. Without a
@@ -68,7 +68,7 @@ impl Fitter {
             }
             candidates.start[first..].copy_from_slice(&record.constants());
         }
-        let mut solution = self.solve(choices, &counts, &candidates)?;
+        let mut solution = candidates.best(choices, &counts, self.precision())?;
         let weights = solution.maximum.parameters.clone();
         let classical = solution.maximum.information.inverse();
         let residuals = contests.residuals(&weights, &counts);

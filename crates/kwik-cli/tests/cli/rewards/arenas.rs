@@ -55,6 +55,7 @@ fn a_name_is_not_taken_for_a_side() {
 fn what_the_contests_cannot_settle_is_said() {
     let s = table("left,right,winner a,b,left a,b,right c,a,left");
     assert_contains(&s.run("reward fit c.csv").stderr, "`c` never lost");
+    s.ok("reward fit c.csv --prior 5 --fit-strength");
     let s = table("left,right,winner,count a,b,left,900 a,b,right,100 c,d,tie,2");
     assert_contains(&s.fails("reward fit c.csv"), "`c` and `d` never met the other names");
     let top = &s.json("reward fit c.csv --prior 5")["ranking"][0];
