@@ -2,7 +2,7 @@
 
 use kwik_core::audit::{Audit, Random, Target};
 use kwik_core::{Error, Learner, Lipschitz};
-use rand::RngExt;
+use rand::{RngExt, SeedableRng};
 
 use crate::support::{distance, epsilon, passed, sign};
 
@@ -45,4 +45,27 @@ fn decimals_exactly_as_steep_as_allowed_are_no_contradiction() {
     }
     assert!(matches!(learner.observe(&[1010.0], &30.001), Err(Error::Contradiction(_))));
     assert!(matches!(learner.predict(&[-2001.0]), Err(Error::InputTooLarge { .. })));
+}
+
+#[test]
+fn the_trees_find_what_a_look_at_every_label_does() {
+    let mut random = Random::seed_from_u64(1);
+    for (d, is_sorted) in [(1, true), (2, false), (3, true), (8, false)] {
+        let mut learner = Lipschitz::new(d, 2.0, 1.0, epsilon(1e-9), 0.0).unwrap();
+        let mut kept: Vec<(Vec<f64>, f64)> = Vec::new();
+        for row in 0..600 {
+            let mut x: Vec<f64> = (0..d).map(|_| random.random()).collect();
+            x[0] = if is_sorted { f64::from(row) / 600.0 } else { x[0] };
+            let cones =
+                kept.iter().map(|(z, y)| (y - 2.0 * distance(&x, z), y + 2.0 * distance(&x, z)));
+            if let Some((lower, upper)) = cones.reduce(|a, b| (a.0.max(b.0), a.1.min(b.1))) {
+                let found = learner.interval(&x).unwrap().unwrap();
+                assert!((found.lower - lower).abs().max((found.upper - upper).abs()) < 1e-12);
+            }
+            // Nearly as steep as allowed, so that far labels matter too.
+            let y = 0.65 * (3.0 * x[0]).sin();
+            learner.observe(&x, &y).unwrap();
+            kept.push((x, y));
+        }
+    }
 }

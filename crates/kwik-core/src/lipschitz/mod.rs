@@ -1,12 +1,16 @@
 //! A function of bounded slope.
 
-use crate::vector::{distance, rounding};
+mod cones;
+
+use cones::{Cones, Search};
+
+use crate::vector::rounding;
 use crate::{Epsilon, Error, Interval, Learner, Prediction, check};
 
 /// Learns any function that changes by at most `constant` times the Euclidean distance moved.
 ///
 /// Each observation confines the target to a cone, and the learner answers where the cones leave
-/// little room. A prediction looks at every observation kept.
+/// little room. With a few inputs, a prediction looks only at the observations nearby.
 ///
 /// - **Assumes** that slope, inputs with every coordinate within `input_bound` of 0, and
 ///   observations within `label_error` of the target.
@@ -33,8 +37,7 @@ pub struct Lipschitz {
     input_bound: f64,
     epsilon: f64,
     label_error: f64,
-    inputs: Vec<f64>,
-    labels: Vec<f64>,
+    cones: Cones,
 }
 
 impl Lipschitz {
@@ -57,8 +60,7 @@ impl Lipschitz {
             input_bound: check::scale("the input bound", input_bound)?,
             epsilon: epsilon.get(),
             label_error,
-            inputs: Vec::new(),
-            labels: Vec::new(),
+            cones: Cones::default(),
         })
     }
 
@@ -69,16 +71,10 @@ impl Lipschitz {
         if size > self.input_bound {
             return Err(Error::InputTooLarge { size, bound: self.input_bound });
         }
-        let mut range = Interval { lower: f64::NEG_INFINITY, upper: f64::INFINITY };
-        let mut nearest = f64::INFINITY;
-        for (seen, label) in self.inputs.chunks_exact(self.dimensions).zip(&self.labels) {
-            let radius = self.label_error + self.constant * distance(input, seen);
-            range.lower = range.lower.max(label - radius);
-            range.upper = range.upper.min(label + radius);
-            nearest = nearest.min(radius);
-        }
+        let radius_at = |distance| self.label_error + self.constant * distance;
+        let Search { range, least_radius, .. } = self.cones.search(input, radius_at);
         // The nearest cone alone gives the bound, however the labels round.
-        let error = nearest.min(range.width() / 2.0);
+        let error = least_radius.min(range.width() / 2.0);
         let narrow = error <= self.epsilon * (1.0 + rounding(self.dimensions + 12));
         Ok((range, narrow.then(|| range.midpoint())))
     }
@@ -111,8 +107,7 @@ impl Learner for Lipschitz {
         let magnitude = label.abs() + self.label_error + self.largest_change();
         range.admit(label, self.label_error + rounding(self.dimensions + 8) * magnitude)?;
         if answer.is_none() {
-            self.inputs.extend_from_slice(input);
-            self.labels.push(label);
+            self.cones.push(input, label);
         }
         Ok(())
     }
