@@ -79,7 +79,7 @@ impl Planning<'_> {
 
     /// Improves `values` by policy iteration if that may be used, and says whether they are final.
     fn guess_values(&mut self, aim: Aim, values: &mut [f64], policy: &mut [u32]) -> bool {
-        self.may_guess() && {
+        (self.may_guess() || self.iteration.favours_policies()) && {
             let (counts, guess) = (self.counts, values.to_vec());
             let mut model = Model { counts, sets: &mut *self.sets, caution: self.caution };
             self.iteration.by_policies(counts, aim, values, &guess, policy, |turn, pair, _| {

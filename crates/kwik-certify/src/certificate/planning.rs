@@ -83,7 +83,7 @@ impl<'a> Planning<'a> {
         self.settings.is_markov() && self.scale.gives_bounds
     }
 
-    /// Whether values may be guessed by policy iteration, and checked afterwards.
+    /// Whether bounds may be guessed by policy iteration, and checked afterwards.
     pub(super) fn may_guess(&self) -> bool {
         self.sets.holds_for_any_values() && self.scale.horizon.is_none() && self.scale.gamma < 1.0
     }

@@ -13,6 +13,8 @@ const MOST_SWEEPS: u32 = 20;
 const SHARE_LEFT: f64 = 1e-3;
 /// Values are extrapolated only where that leaves at most this share of their residual.
 const SHARE_AFTER_LEAP: f64 = 0.1;
+/// In outcomes visited.
+const COSTLY_SWEEP: u64 = 10_000;
 
 /// What policy iteration is after.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +26,12 @@ pub(crate) enum Aim {
 }
 
 impl RobustIteration<'_> {
+    /// Whether value iteration would take thousands of costly sweeps.
+    pub(crate) fn favours_policies(&self) -> bool {
+        let is_far_sighted = (0.99..1.0).contains(&self.scale.gamma);
+        self.scale.horizon.is_none() && is_far_sighted && self.sweep_cost >= COSTLY_SWEEP
+    }
+
     /// Moves the informed states' `values` from `guess` towards the fixed point, and says whether
     /// they reached it. If a side is asked for they end as bounds, wherever they got to.
     ///
