@@ -30,9 +30,9 @@ def written(make: Callable[..., Columns]) -> Callable[..., Path]:
     return write
 
 
-def output(option: str, suffix: str, *arguments: object) -> Path:
+def output(option: str, *arguments: object) -> Path:
     """The file that `kwik ARGUMENTS` writes for `option`."""
-    path = harness.scratch() / f"earlier{suffix}"
+    path = harness.scratch() / "earlier.json"
     path.unlink(missing_ok=True)
     command = [harness.binary("kwik"), *arguments, option, path]
     subprocess.run([*map(str, command)], capture_output=True, check=True)
@@ -176,19 +176,3 @@ def flats(random: Random, options: int = 200, count: int = 8) -> Columns:
 @written
 def terrain(random: Random, states: int = 1000, count: int = 5) -> Columns:
     return {"state": np.arange(states)} | features(random, states, count)
-
-
-def lost_sales(states: int) -> Any:
-    """Zipkin's inventory with about so many states, orders of up to 10 and a demand of up to 20."""
-    import kwiklearn
-
-    lead = 3 if states < 10_000 else 4
-    most = round(states / 11 ** (lead - 1)) - 1
-
-    def period(state: tuple[int, ...], order: int, demand: int) -> tuple[Any, float, bool]:
-        stock, arriving, *later = *state, order
-        left, lost = max(stock - demand, 0), max(demand - stock, 0)
-        return (min(left + arriving, most), *later), -(left + 4 * lost), False
-
-    listed = itertools.product(range(most + 1), *[range(11)] * (lead - 1))
-    return kwiklearn.Structure.from_function(listed, 11, 21, period, start=(0,) * lead)

@@ -4,14 +4,28 @@ Arguments pick the rows whose names hold one of them, such as `learn` or `certif
 command is a process of its own on one thread, and reading its input counts.
 """
 
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import harness
-from _growing import choices, draws, labelled, log, names, policy, table, trial
+from _growing import (
+    choices,
+    draws,
+    hypotheses,
+    labelled,
+    log,
+    lookups,
+    names,
+    output,
+    policy,
+    table,
+    trial,
+)
 
 Command = list[object]
-MOST_SECONDS = 60
+MOST_SECONDS = 20
 
 
 def kwik(words: str, *files: object) -> Command:
@@ -22,8 +36,8 @@ def kwik(words: str, *files: object) -> Command:
 
 
 def python(code: str) -> Command:
-    start = f"import sys; sys.path[0] = {sys.path[0]!r}; import numpy as np, kwiklearn as kwik"
-    return [sys.executable, "-c", f"{start}\n{code}"]
+    start = f"import sys; sys.path[0] = {sys.path[0]!r}; import _simulators as made"
+    return [sys.executable, "-c", f"{start}, numpy as np, kwiklearn as kwik\n{code}"]
 
 
 def on_log(words: str, *files: object, **sizes: int) -> Command:
@@ -36,58 +50,172 @@ def on_trial(words: str, **sizes: int) -> Command:
     return kwik(f"{words} {{}} {declared}", trial(**sizes))
 
 
+def run(words: str, *sizes: int) -> Command:
+    return kwik(f"run {{}} {words}", table(*sizes))
+
+
+def resumed_run(states: int) -> Command:
+    saved = output("--save", "run", table(states), "--steps", 50 * states)
+    return [*run(f"--steps {51 * states}", states), "--resume", saved]
+
+
+def on_kernel_agent(steps: int, numbers: int, actions: int) -> Command:
+    return python(f"kwik.run(made.drift({numbers}, {actions}), steps={steps}, horizon=50)")
+
+
 def on_lost_sales(call: str, states: int) -> Command:
-    rolls = "np.random.default_rng(0).poisson(5, 1000)"
-    return python(f"import _growing\n{call}structure=_growing.lost_sales({states}), rolls={rolls})")
+    given = "structure=shop, rolls=np.random.default_rng(0).poisson(5, 1000)"
+    return python(f"shop = made.lost_sales({states})\nkwik.{call}{given})")
 
 
-def select(candidates: int, epsilon: float = 0.2) -> Command:
-    simulate = f"lambda k, seed: k / {candidates} + np.random.default_rng([k, seed]).normal()"
-    return python(f"kwik.select(range({candidates}), simulate={simulate}, epsilon={epsilon})")
+def on_dice(states: int, faces: int) -> Command:
+    step = f"lambda s, a, face: ((s + face // (1 + a)) % {states}, min(face, s + a), False)"
+    structure = f"kwik.Structure.from_function({states}, 10, {faces}, {step})"
+    return python(f"kwik.certify(structure={structure}, rolls=np.arange(10_000) % {faces})")
 
 
-NOISY_KERNEL = "learn kernel {} --length-scale 0.7 --weight-bound 5 --noise 0.1"
+def play(words: str, states: int) -> Command:
+    return kwik(f"evaluate {{}} {{}} {words}", policy(states), table(states))
+
+
+def judge(words: str, **sizes: int) -> Command:
+    judged = policy(sizes.get("states", 100), sizes.get("actions", 4))
+    return on_log(f"evaluate {{}} --baseline logged {words} --log", judged, **sizes)
+
+
+def predicted(rows: int) -> Command:
+    return kwik("predict {} {}", output("--policy", *on_trial(IMPROVE)[1:]), trial(rows))
+
+
+def select(candidates: int, metrics: int, epsilon: float) -> Command:
+    draws = f"np.random.default_rng([k, seed]).normal(k / {candidates}, 1, {metrics})"
+    simulate = f"lambda k, seed: {{f'm{{m}}': x for m, x in enumerate({draws})}}"
+    options = f"metric='m0', epsilon={epsilon}, save='s', report='r.html'"
+    return python(f"kwik.select(range({candidates}), simulate={simulate}, {options})")
+
+
+def learn(words: str, rows: Path) -> Command:
+    return kwik(f"learn {words} {{}}", rows)
+
+
+def noisy(words: str, target: str, rows: int, count: int = 2) -> Command:
+    return learn(f"{words} --noise 0.1", labelled(target, rows, count, 0.1))
+
+
+def enumerated(words: str, count: int) -> Command:
+    return [
+        *learn(f"enumerate {words}", lookups(5000, 100)),
+        "--hypotheses",
+        hypotheses(count, 100),
+    ]
+
+
+def resumed_learner(labels: int) -> Command:
+    saved = output("--save", *noisy("linear --epsilon 0.001", "linear", labels)[1:])
+    return [*learn("linear", labelled("linear", 10, 2, 0.1)), "--resume", saved]
+
+
+IMPROVE = "certify --improve"
+SHORT_EPISODES = "--horizon 5 --report r.html --episodes"
+LIPSCHITZ = "lipschitz --lipschitz 3"
+KERNEL = "kernel --length-scale 0.7 --weight-bound 5"
+MEAN = "mean --by group --noise 0.5 --report r.html --output o.csv"
 
 # A row's name ends with what grows. Then come its usual size, and the command for a size.
 ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("solve: states", 10_000, lambda n: kwik("solve {} --gamma 0.99", table(n))),
     ("reward fit: situations", 10_000, lambda n: kwik("reward fit {}", choices(n))),
     ("export: states", 10_000, lambda n: kwik("export {}", table(n))),
-    ("run: steps", 200_000, lambda n: kwik(f"run {{}} --steps {n}", table())),
-    ("run: states", 10_000, lambda n: kwik("run {}", table(n))),
-    ("run: actions", 20, lambda n: kwik("run {}", table(200, n))),
-    ("run: successors", 10, lambda n: kwik("run {}", table(200, 4, n))),
-    ("run: horizon", 100, lambda n: kwik(f"run {{}} --horizon {n}", table(200))),
-    ("run: 1 / (1 - gamma)", 100, lambda n: kwik(f"run {{}} --gamma {1 - 1 / n}", table())),
-    ("run --agent rmax: states", 1000, lambda n: kwik("run {} --agent rmax", table(n))),
+    ("export --structure: states", 2000, lambda n: kwik("export {} --structure", table(n))),
+    ("run: steps", 200_000, lambda n: run(f"--steps {n}")),
+    ("run: states", 1000, lambda n: run("", n)),
+    ("run: actions", 20, lambda n: run("", 200, n)),
+    ("run: successors", 10, lambda n: run("", 200, 4, n)),
+    ("run: horizon", 100, lambda n: run(f"--horizon {n}", 200)),
+    ("run: 1 / (1 - gamma)", 100, lambda n: run(f"--gamma {1 - 1 / n}", 200)),
+    ("run: runs", 10, lambda n: run(f"--steps 5000 --runs {n}", 20)),
+    ("run: grid cells", 10_000, lambda n: kwik(f"run grid:{n**0.5:.0f} --steps {20 * n}")),
+    ("run --epsilon: states", 50, lambda n: run("--epsilon 2", n)),
+    ("run --average: states", 300, lambda n: run("--average", n)),
+    ("run --agent rmax: states", 1000, lambda n: run(f"--agent rmax --steps {100 * n}", n)),
+    ("run --known-support: states", 500, lambda n: run("--known-support", n)),
+    ("run --report: states", 300, lambda n: run("--report r.html --policy p.csv", n)),
+    ("run --save --log: steps", 200_000, lambda n: run(f"--steps {n} --save s --log l", 100)),
+    ("run --resume: states", 500, resumed_run),
+    (
+        "run a Simulator: states",
+        1000,
+        lambda n: python(f"kwik.run(made.ring({n}), steps={20 * n})"),
+    ),
+    ("run a Structure: states", 600, lambda n: on_lost_sales("run(made.shop(shop), ", n)),
+    ("run the kernel agent: steps", 200, lambda n: on_kernel_agent(n, 2, 3)),
+    ("run the kernel agent: numbers", 3, lambda n: on_kernel_agent(300, n, 3)),
+    ("run the kernel agent: actions", 3, lambda n: on_kernel_agent(300, 2, n)),
     ("certify: rows", 100_000, lambda n: on_log("certify", rows=n)),
     ("certify: states", 1000, lambda n: on_log("certify", states=n)),
     ("certify: actions", 20, lambda n: on_log("certify", actions=n)),
     ("certify: horizon", 100, lambda n: on_log(f"certify --horizon {n}")),
-    ("certify --improve: rows", 100_000, lambda n: on_log("certify --improve", rows=n)),
-    ("certify --improve: states", 1000, lambda n: on_log("certify --improve", states=n)),
-    ("certify --improve: actions", 20, lambda n: on_log("certify --improve", actions=n)),
-    ("certify --improve: episode length", 500, lambda n: on_log("certify --improve", length=n)),
-    ("certify a Structure: states", 2400, lambda n: on_lost_sales("kwik.certify(", n)),
-    ("evaluate a log: rows", 100_000, lambda n: on_log("evaluate {} --log", policy(), rows=n)),
-    ("evaluate a log: states", 1000, lambda n: on_log("evaluate {} --log", policy(n), states=n)),
+    ("certify: episode length", 5000, lambda n: on_log("certify", length=n)),
+    ("certify --report: states", 1000, lambda n: on_log("certify --report r.html", states=n)),
+    ("certify --improve: rows", 100_000, lambda n: on_log(IMPROVE, rows=n)),
+    ("certify --improve: states", 1000, lambda n: on_log(IMPROVE, states=n)),
+    ("certify --improve: actions", 20, lambda n: on_log(IMPROVE, actions=n)),
+    ("certify --improve: horizon", 20, lambda n: on_log(f"{IMPROVE} --horizon {n}")),
+    ("certify --improve: episode length", 500, lambda n: on_log(IMPROVE, length=n)),
+    ("certify a Structure: states", 2400, lambda n: on_lost_sales("certify(", n)),
+    ("certify a Structure: faces", 50, lambda n: on_dice(20, n)),
+    ("evaluate: steps", 10**6, lambda n: play(f"--steps {n}", 1000)),
+    ("evaluate: states", 10_000, lambda n: play("", n)),
+    ("evaluate: horizon", 1000, lambda n: play(f"--horizon {n} --episodes 300", 1000)),
+    ("evaluate --average: steps", 10**6, lambda n: play(f"--average --steps {n}", 1000)),
+    ("evaluate --report: episodes", 50_000, lambda n: play(f"{SHORT_EPISODES} {n}", 1000)),
+    ("evaluate --log: rows", 100_000, lambda n: judge("", rows=n)),
+    ("evaluate --log: states", 1000, lambda n: judge("", states=n)),
+    ("evaluate --log: actions", 20, lambda n: judge("", actions=n)),
+    ("evaluate --log: horizon", 50, lambda n: judge(f"--horizon {n}")),
+    ("evaluate --log: episode length", 500, lambda n: judge("", length=n)),
+    ("evaluate --markov: states", 1000, lambda n: judge("--markov", states=n)),
     (
-        "evaluate: steps",
-        10**6,
-        lambda n: kwik(f"evaluate {{}} {{}} --steps {n}", policy(1000), table()),
+        "evaluate --markov: 1 / (1 - gamma)",
+        100,
+        lambda n: judge(f"--markov --gamma {1 - 1 / n}", length=n),
     ),
-    ("trial: rows", 20_000, lambda n: on_trial("certify --improve", rows=n)),
-    ("trial: features", 10, lambda n: on_trial("certify --improve", count=n)),
-    ("trial: arms", 4, lambda n: on_trial("certify --improve", arms=n)),
-    ("trial: categories", 100, lambda n: on_trial("certify --improve", categories=n)),
-    ("select: candidates", 100, select),
-    ("learn linear: rows", 100_000, lambda n: kwik("learn linear {}", labelled("linear", n))),
-    ("learn coin: groups", 1000, lambda n: kwik("learn coin {} --by group", draws(groups=n))),
+    ("trial: rows", 20_000, lambda n: on_trial(IMPROVE, rows=n)),
+    ("trial: features", 10, lambda n: on_trial(IMPROVE, count=n)),
+    ("trial: arms", 20, lambda n: on_trial(IMPROVE, arms=n)),
+    ("trial: categories", 500, lambda n: on_trial(IMPROVE, categories=n)),
+    ("trial, evaluate: rows", 50_000, lambda n: on_trial("evaluate always:1 --log", rows=n)),
+    ("trial, predict: rows", 100_000, predicted),
+    ("select: candidates", 100, lambda n: select(n, 1, 0.5)),
+    ("select: metrics", 5, lambda n: select(30, n, 0.3)),
+    ("select: 1 / epsilon²", 100, lambda n: select(10, 1, n**-0.5)),
+    ("learn memorize: inputs", 50_000, lambda n: learn("memorize", lookups(2 * n, n))),
+    ("learn enumerate: hypotheses", 1000, lambda n: enumerated("", n)),
+    ("learn enumerate --noise: hypotheses", 100, lambda n: enumerated("--noise 0.1", n)),
+    ("learn linear: rows", 100_000, lambda n: learn("linear", labelled("linear", n))),
+    ("learn linear: inputs", 30, lambda n: learn("linear", labelled("linear", 3000, n))),
+    ("learn linear --noise: rows", 100_000, lambda n: noisy("linear", "linear", n)),
+    ("learn linear --noise: inputs", 30, lambda n: noisy("linear", "linear", 3000, n)),
+    ("learn distance: inputs", 30, lambda n: learn("distance", labelled("distance", 3000, n))),
+    ("learn lipschitz: rows", 20_000, lambda n: learn(LIPSCHITZ, labelled("smooth", n, 3))),
     (
-        "learn kernel --noise: rows",
+        "learn lipschitz: rows of 12 inputs",
         2000,
-        lambda n: kwik(NOISY_KERNEL, labelled("smooth", n, 2, 0.1)),
+        lambda n: learn(LIPSCHITZ, labelled("smooth", n, 12)),
     ),
+    ("learn a union --noise: rows", 5000, lambda n: noisy(f"linear,{KERNEL}", "smooth", n)),
+    ("learn kernel: rows", 2000, lambda n: learn(KERNEL, labelled("smooth", n, 3))),
+    ("learn kernel --noise: rows", 2000, lambda n: noisy(KERNEL, "smooth", n)),
+    (
+        "learn kernel, tuned: noisy rows",
+        2000,
+        lambda n: learn("kernel", labelled("smooth", n, 2, 0.1)),
+    ),
+    ("learn kernel, tuned: inputs", 5, lambda n: learn("kernel", labelled("smooth", 2000, n))),
+    ("learn coin: groups", 5000, lambda n: learn("coin --by group", draws(groups=n))),
+    ("learn dice: faces", 100, lambda n: learn("dice --by group", draws(20_000, n))),
+    ("learn mean --report: rows", 100_000, lambda n: learn(MEAN, draws(n))),
+    ("learn --resume: labels", 20_000, resumed_learner),
 ]
 
 
@@ -102,6 +230,8 @@ def measure(command: Command) -> tuple[float, float]:
 
 
 def main() -> None:
+    os.environ["KWIK_BIN_DIR"] = str(harness.binary(""))
+    os.chdir(harness.scratch())
     print("| work: what grows | from | seconds | ratio | MB | ratio |\n|---|---|---|---|---|---|")
     for name, size, command in ROWS:
         if any(word in name for word in sys.argv[1:] or [""]):
