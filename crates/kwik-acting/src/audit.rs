@@ -1,12 +1,9 @@
 //! What the tests of a job's logs refute, sorted by the bounds that rest on it.
 
+use kwik_findings::refuted::{Assumption, Refuted};
 use kwik_logs::{LeftOut, Logs};
-use kwik_refute::{Assumption, Event, Refutation};
-use kwik_report::{numbers, safe};
-use kwik_runtime::Context;
-use kwik_task::option_names::{COLUMN, START};
-
-use crate::refuted::Refuted;
+use kwik_report::numbers;
+use kwik_task::option_names::COLUMN;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Verdict {
@@ -33,14 +30,14 @@ impl Verdict {
         let mut verdict = Self {
             lost: logs.lost_rows().into_iter().map(lost).collect(),
             of_returns: audit.returns.as_ref().map(Refuted::of_returns),
-            of_starts: audit.starts.as_ref().map(|found| of_starts(found, logs)),
+            of_starts: audit.starts.as_ref().map(|found| Refuted::of_starts(found, &logs.labels)),
             policy_changes: audit.policy_changes,
             ..Self::untested(logs)
         };
         let Some(found) = &audit.transitions else { return verdict };
         let unit = if audit.is_sampled { "sampled row" } else { "row" };
         let refuted = Refuted::of_steps(found, &logs.labels, unit);
-        match (audit.longest_kept, found.context.assumption()) {
+        match (audit.longest_kept, refuted.assumption) {
             (Some(longest), _) => verdict.of_all = Some(filtered(longest, refuted)),
             (_, Assumption::Stationary) => verdict.of_all = Some(refuted),
             _ => verdict.of_counts = Some(refuted),
@@ -58,25 +55,13 @@ impl Verdict {
     }
 }
 
-/// Tells of each finding, for those who read only the figures.
-pub fn warn<'a>(refuted: impl IntoIterator<Item = &'a Refuted>, context: &Context) {
-    for Refuted { assumption, evidence, .. } in refuted {
-        match *assumption {
-            "counted_once" | "transitions" => {
-                context.note(format!("{evidence}; those are left out"))
-            }
-            _ => context.warning(format!("what assumed otherwise is withdrawn: {evidence}")),
-        }
-    }
-}
-
 fn mended(left_out: &LeftOut) -> impl Iterator<Item = Refuted> {
     let LeftOut { file, repeats, resets } = left_out;
     let rows = |rows: &usize| numbers::plural(*rows as u64, "row");
     let remedy = || "The log was read without them, and nothing here rests on them.".to_owned();
     let repeats = (*repeats > 0).then(|| {
         Refuted::new(
-            "counted_once",
+            Assumption::CountedOnce,
             format!("{file} has {} too many, in copies of others", rows(repeats)),
             remedy(),
         )
@@ -87,7 +72,7 @@ fn mended(left_out: &LeftOut) -> impl Iterator<Item = Refuted> {
              as when a vector environment resets",
             rows(resets)
         );
-        Refuted::new("transitions", evidence, remedy())
+        Refuted::new(Assumption::Transitions, evidence, remedy())
     });
     repeats.into_iter().chain(resets)
 }
@@ -97,29 +82,17 @@ fn lost(faults: String) -> Refuted {
         "To mend it, give every row of those episodes once. {COLUMN} names other columns for the \
          episode and the step."
     );
-    Refuted::new("complete", faults, remedy)
+    Refuted::new(Assumption::Complete, faults, remedy)
 }
 
-fn filtered(longest: usize, dependence: Refuted) -> Refuted {
-    let evidence = format!(
+fn filtered(longest: usize, mut dependence: Refuted) -> Refuted {
+    dependence.evidence = format!(
         "every episode ends, and their lengths stop short at {}, so that {}",
         numbers::plural(longest as u64, "step"),
         dependence.evidence
     );
     let remedy = "To mend it, keep the episodes that did not finish, with a last row that is not \
                   terminal. If the task itself has a deadline, add the step to the state.";
-    Refuted { assumption: "unfiltered", evidence, remedy: remedy.into(), ..dependence }
-}
-
-fn of_starts(found: &Refutation, logs: &Logs) -> Refuted {
-    let named = |state: usize| format!("`{}`", safe(&logs.labels.state(state)));
-    let event = match found.event {
-        Event::LeadsTo(state) => format!("it began in {}", named(state)),
-        Event::LeadsAbove(state) => format!("it began in a state listed after {}", named(state)),
-        _ => String::new(),
-    };
-    let remedy =
-        format!("To mend it, use a stretch of time in which they do not, or give {START}.");
-    let claim = "the starts change from earlier episodes to later ones";
-    Refuted { remedy, ..Refuted::of_episodes(found, claim, event) }
+    (dependence.assumption, dependence.remedy) = (Assumption::Unfiltered, remedy.into());
+    dependence
 }

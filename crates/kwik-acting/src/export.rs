@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use kwik_declare::{StructureTable, parents_of_builtin, structure_of_task};
 use kwik_env::{Env, EnvOptions};
 use kwik_mdp::Outcome;
 use kwik_report::OptionName;
@@ -11,8 +12,6 @@ use kwik_table::Writer;
 use kwik_task::option_names::{PARENTS, STRUCTURE};
 use kwik_task::{LabelList, Task};
 use serde::Deserialize;
-
-use crate::structure::{StructureTable, parents_of_builtin, structure_of_task};
 
 /// The options of [`export()`].
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -150,7 +149,7 @@ impl ExportResult {
         match &self.part {
             Part::Table => each_row(&self.task, |row| write(serde_json::to_string(&row)?))?,
             Part::Structure(sheet) => {
-                sheet.labelled_rows().try_for_each(|row| write(serde_json::to_string(&row)?))?;
+                sheet.json_rows().try_for_each(|row| write(serde_json::to_string(&row)?))?;
             }
             Part::Parents(parents) => parents.iter().try_for_each(|(variable, parent)| {
                 write(format!(r#"{{"variable":{variable},"parent":{parent}}}"#))

@@ -4,27 +4,23 @@ mod agent;
 mod audit;
 mod certificate;
 mod certify;
-mod episode_return;
 mod evaluate;
 mod export;
-pub mod figures;
 mod policy;
-pub mod refuted;
 mod run;
 mod schedule;
 mod solve;
-mod structure;
 
 pub use agent::{Agent, AgentResult, Observation};
-pub use certificate::{CertificateOptions, usual_delta};
+pub use certificate::CertificateOptions;
 pub use certify::{CertifyOptions, CertifyResult, Choose, certify};
-pub use episode_return::EpisodeReturn;
 pub use evaluate::explain as explain_evaluation;
 pub use evaluate::{
     Chooser, EvaluateOptions, EvaluateResult, Evidence, Player, evaluate, evaluate_assignment,
     evaluate_with,
 };
 pub use export::{ExportOptions, ExportResult, export};
+pub use kwik_declare::StructureOptions;
 pub use kwik_env::{BRIDGE, Env, EnvOptions, Reply, Responder};
 pub use kwik_logs::{Actions, LogOptions};
 pub use kwik_mdp::{Bounds, Discount, Step};
@@ -35,4 +31,3 @@ pub use policy::Policy;
 pub use run::{AgentKind, RunOptions, RunOutputs, RunResult, play, run, run_with};
 pub use run::{Start, load_source, run_from, same, save_steps, share_among_workers, worker_seed};
 pub use solve::{SolveOptions, SolveResult, solve};
-pub use structure::StructureOptions;

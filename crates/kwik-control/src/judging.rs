@@ -6,18 +6,19 @@
 //! holds at every number of episodes at once.
 
 use foldhash::HashSet;
-use kwik_acting::refuted::Refuted;
-use kwik_acting::{Delta, EpisodeReturn, explain_evaluation};
+use kwik_acting::{Delta, explain_evaluation};
 use kwik_bounds::{EpisodeReturns, LongRunMean};
 use kwik_env::Source;
 use kwik_evaluate::{Assessment, Play, ReturnRange, ValueEstimate};
+use kwik_findings::EpisodeReturn;
+use kwik_findings::refuted::Refuted;
 use kwik_kernel::{End, Episode};
 use kwik_mdp::{Criterion, Objective};
 use kwik_runtime::{Error, Result, ensure};
 use kwik_task::FunctionPolicy;
 use serde::{Deserialize, Serialize};
 
-use crate::observed::{Work, declared_rewards};
+use crate::observed::Work;
 use crate::setup::{Record, Settings};
 
 /// An episode that never ends is cut once a discount leaves its next reward this weight.
@@ -183,7 +184,7 @@ impl Judged {
         source: &Source,
     ) -> Result<()> {
         let explain = |error| explain_evaluation(error, source.labels());
-        let rewards = declared_rewards(source);
+        let rewards = source.spec().declared_rewards();
         let range =
             ReturnRange::new(self.objective, rewards, settings.return_range).map_err(explain)?;
         // A play gives each of its two bounds half of its delta, and only one is kept.

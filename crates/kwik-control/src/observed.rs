@@ -122,14 +122,14 @@ pub(crate) struct Observed<'a> {
 
 impl<'a> Observed<'a> {
     pub(crate) fn open(source: &Source, rules: &'a Rules, seed: u64) -> Result<Self> {
-        let lane =
-            Lane { rules, rewards: declared_rewards(source), view: View::default(), steps: 0 };
+        let lane = Lane {
+            rules,
+            rewards: source.spec().declared_rewards(),
+            view: View::default(),
+            steps: 0,
+        };
         Ok(Self { instance: source.open_untabled(seed)?, lane })
     }
-}
-
-pub(crate) fn declared_rewards(source: &Source) -> Option<Bounds> {
-    source.spec().declares_rewards().then(|| source.spec().reward_range())
 }
 
 impl Environment for Observed<'_> {

@@ -1,6 +1,6 @@
 //! The report of a kernel run.
 
-use kwik_acting::{figures, refuted};
+use kwik_findings::{figures, refuted};
 use kwik_report::{LineChart, Page, Region, RegionMap, Series, numbers};
 use kwik_task::FunctionPolicy;
 use kwik_task::objective::quantity;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use kwik_acting::figures::Figures;
+use kwik_findings::figures::Figures;
 use kwik_kernel::{Agent, CurvePoint};
 use kwik_mdp::{Bounds, Criterion, Objective};
 use kwik_runtime::{Context, JobResult, Page, Summary};
@@ -13,7 +13,6 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::judging::{Judged, Verdict};
-use crate::observed::declared_rewards;
 use crate::setup::{Record, Settings, Setup};
 use crate::{page, summary};
 
@@ -116,7 +115,7 @@ impl KernelResult {
         Self {
             environment: source.name().into(),
             settings: settings.clone(),
-            reward_range: declared_rewards(source),
+            reward_range: source.spec().declared_rewards(),
             time_limit: source
                 .time_limit()
                 .into_iter()

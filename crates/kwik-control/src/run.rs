@@ -3,7 +3,8 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use kwik_acting::{Executor, RunOptions, RunOutputs, refuted, worker_seed};
+use kwik_acting::{Executor, RunOptions, RunOutputs, worker_seed};
+use kwik_findings::refuted;
 use kwik_kernel::{Agent, Episode};
 use kwik_report::numbers;
 use kwik_runtime::{Context, Error, Located, Output, Progress, Result, invalid};

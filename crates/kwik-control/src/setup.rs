@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU64;
 
-use kwik_acting::{AgentKind, Delta, RunOptions, same, usual_delta};
+use kwik_acting::{AgentKind, Delta, RunOptions, same};
 use kwik_env::{Env, Identity, Source};
 use kwik_kernel::{Agent, End, Episode, Goal, Task};
 use kwik_mdp::{Bounds, Criterion, Objective};
@@ -101,7 +101,7 @@ impl Setup {
             reason: found.reason,
             seed: options.seed.unwrap_or(0),
             steps: options.steps.unwrap_or(usual),
-            delta: options.certificate.delta.map_or_else(usual_delta, Ok)?,
+            delta: options.certificate.delta.unwrap_or(Delta::USUAL),
             objective: asked.is_given().then(|| asked.for_table()).transpose()?,
             return_range: asked.return_range,
             episode_limit: options.episode_limit,

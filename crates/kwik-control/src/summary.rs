@@ -1,7 +1,7 @@
 //! A kernel run in words.
 
-use kwik_acting::figures::{self, confidence_of};
-use kwik_acting::refuted;
+use kwik_findings::figures::{self, confidence};
+use kwik_findings::refuted;
 use kwik_mdp::Criterion;
 use kwik_report::{JobName, Summary, numbers, safe};
 use kwik_task::objective::{meaning, scope};
@@ -55,7 +55,7 @@ pub(crate) fn claim(result: &KernelResult) -> (String, String) {
     let (verb, scope) = (if objective.minimizes() { "costs" } else { "earns" }, scope(*objective));
     let is_average = objective.criterion() == Criterion::Average;
     let proof = figures::between(&verdict.assessment, verdict.range).map(|bound| {
-        format!(" With {} confidence, it {verb} {bound}.", confidence_of(result.settings.delta))
+        format!(" With {} confidence, it {verb} {bound}.", confidence(result.settings.delta))
     });
     let Some(value) = figures::shown(&verdict.assessment) else {
         let cause = match is_finished {
@@ -118,9 +118,8 @@ fn fields(result: &KernelResult) -> Vec<(&'static str, String)> {
         figures::shown(found)
             .map(|it| ("estimated value", format!("{it} (an estimate, not a bound)"))),
     );
-    fields.extend(figures::likely(found.estimate).map(|(low, high)| {
-        let (low, high) = numbers::interval(low, high);
-        ("likely range", format!("{low} to {high} (an approximate interval, not a bound)"))
+    fields.extend(figures::likely(found.estimate).map(|it| {
+        ("likely range", format!("{} (an approximate interval, not a bound)", numbers::span(it)))
     }));
     fields.extend(run.verdict.episode_return.as_ref().map(|played| played.field()));
     fields.extend(bound(run));

@@ -40,6 +40,9 @@ impl Epsilon {
 pub struct Delta(f64);
 
 impl Delta {
+    /// What kwik's jobs take unless they are told otherwise.
+    pub const USUAL: Self = Self(0.05);
+
     /// Checks a failure probability.
     ///
     /// # Errors

@@ -81,13 +81,11 @@ impl Identity {
 
     pub(super) fn of_table(name: &str, mdp: &Mdp, spec: &Spec, labels: &Labels) -> Self {
         let mut digest = Digest::default();
-        for state in 0..spec.states() {
-            for outcomes in (0..spec.actions(state)).map(|action| mdp.outcomes(state, action)) {
-                digest.words([outcomes.len() as u64]);
-                for o in outcomes {
-                    digest.words([o.next_state as u64, o.terminal.into()]);
-                    digest.words([o.probability.to_bits(), o.reward.to_bits()]);
-                }
+        for outcomes in spec.each_pair().map(|(state, action)| mdp.outcomes(state, action)) {
+            digest.words([outcomes.len() as u64]);
+            for o in outcomes {
+                digest.words([o.next_state as u64, o.terminal.into()]);
+                digest.words([o.probability.to_bits(), o.reward.to_bits()]);
             }
         }
         let transitions = Some(digest.finish());

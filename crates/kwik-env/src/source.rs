@@ -47,9 +47,9 @@ impl Source {
             invalid!("{name} has rewards in {actual}, outside the {REWARD_RANGE} {range}")
         );
         let spec = mdp.spec().clone().with_reward_range(range);
-        let pairs = (0..spec.states()).flat_map(|s| (0..spec.actions(s)).map(move |a| (s, a)));
-        let rewards =
-            pairs.map(|(s, a)| mdp.outcomes(s, a).next().map_or(actual.lower(), |o| o.reward));
+        let rewards = spec
+            .each_pair()
+            .map(|(s, a)| mdp.outcomes(s, a).next().map_or(actual.lower(), |o| o.reward));
         let known_rewards = has_known_rewards.then(|| rewards.collect());
         Ok(Self {
             name: name.clone(),
@@ -191,10 +191,7 @@ impl Source {
     /// Whether any outcome ends an episode, if the environment has a table to say.
     pub fn has_endings(&self, context: &Context) -> Option<bool> {
         let ends = |mdp: &Mdp| {
-            let spec = mdp.spec();
-            let mut pairs =
-                (0..spec.states()).flat_map(|s| (0..spec.actions(s)).map(move |a| (s, a)));
-            pairs.any(|(state, action)| mdp.outcomes(state, action).any(|it| it.terminal))
+            mdp.spec().each_pair().any(|(s, a)| mdp.outcomes(s, a).any(|it| it.terminal))
         };
         match &self.origin {
             Origin::Table(Task { mdp, .. }) => Some(ends(mdp)),

@@ -232,6 +232,16 @@ impl Spec {
         self.reward_range
     }
 
+    /// That range, if it was [declared](Self::declares_rewards).
+    pub fn declared_rewards(&self) -> Option<Bounds> {
+        self.declares_rewards().then_some(self.reward_range)
+    }
+
+    /// Every state with each of its actions, in the order of their pairs.
+    pub fn each_pair(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.states()).flat_map(|state| (0..self.actions(state)).map(move |it| (state, it)))
+    }
+
     /// The states where an episode may start, in order, each with its probability.
     pub fn start(&self) -> Option<&[(usize, f64)]> {
         self.start.as_deref()

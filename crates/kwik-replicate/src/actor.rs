@@ -1,16 +1,19 @@
 //! A policy as it is given, and as it acts.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kwik_env::{Instance, Source};
 use kwik_mdp::{Environment, Policy};
 use kwik_report::safe;
-use kwik_runtime::{Context, Error, Input, Located, Result, invalid};
+use kwik_runtime::{Context, Error, Input, Located, Result, invalid, usage};
+use kwik_task::option_names::LOG;
 use kwik_task::{FunctionPolicy, NamedPolicy, read_policy};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
+use serde::Deserialize;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -35,15 +38,50 @@ pub trait Chooser: fmt::Debug + Send + Sync {
     fn choose(&self, state: &str) -> Result<Option<String>, Failure>;
 }
 
-/// A policy that can be played.
-#[derive(Clone, Debug)]
-pub enum Entrant {
-    /// A policy file, or its columns. Unless a file has that name, also `uniform` or `always:ACTION`.
-    File(Input),
-    /// Code that is asked for each action.
+/// A policy to evaluate. It deserialises as an [`Input`] does, and the path `logged` is
+/// [`Player::Logged`].
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Input")]
+#[non_exhaustive]
+pub enum Player {
+    /// Whatever wrote the logs.
+    Logged,
+    /// A table of `state` and `action`, and optionally `probability` and `step`. In an environment,
+    /// unless a file has that name, also `uniform` or `always:ACTION`.
+    Table(Input),
+    /// Code that is asked for each action. It can be played, but not judged from logs.
     Function(Arc<dyn Chooser>),
-    /// The kernel agent's policy, as its file would give it.
+    /// The kernel agent's policy, which also can only be played.
     Saved(Box<FunctionPolicy>),
+}
+
+impl From<Input> for Player {
+    fn from(input: Input) -> Self {
+        match input {
+            Input::Path(path) if path.as_os_str() == Path::new("logged").as_os_str() => {
+                Self::Logged
+            }
+            input => Self::Table(input),
+        }
+    }
+}
+
+impl From<PathBuf> for Player {
+    fn from(path: PathBuf) -> Self {
+        Input::from(path).into()
+    }
+}
+
+impl Player {
+    /// What a result calls it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Logged => "logged".into(),
+            Self::Table(input) => input.to_string(),
+            Self::Function(function) => function.name(),
+            Self::Saved(_) => "the kernel agent's policy".into(),
+        }
+    }
 }
 
 pub(crate) enum Actor {
@@ -59,20 +97,25 @@ pub(crate) enum Actor {
 
 impl Actor {
     /// The actor, or else its table, which can be read only once the environment is loaded.
-    pub(crate) fn ready(entrant: &Entrant, context: &Context) -> Result<Result<Self, Input>> {
-        if let Entrant::File(Input::Path(path)) = entrant
+    pub(crate) fn ready(player: &Player, context: &Context) -> Result<Result<Self, Input>> {
+        if let Player::Table(Input::Path(path)) = player
             && let Some(word) = path.to_str().filter(|_| !path.is_file())
             && let only = word.strip_prefix("always:").map(|it| kwik_table::label(it.trim()).into())
             && (word == "uniform" || only.is_some())
         {
             return Ok(Ok(Self::Uniform(only)));
         }
-        Ok(match entrant {
-            Entrant::File(input) => FunctionPolicy::read(input, context)?
+        Ok(match player {
+            Player::Logged => {
+                return Err(usage!(
+                    "the policy `logged` is whatever wrote a log, so it needs {LOG} in place of an environment"
+                ));
+            }
+            Player::Table(input) => FunctionPolicy::read(input, context)?
                 .map(|it| Self::Saved(it.into()))
                 .ok_or_else(|| input.clone()),
-            Entrant::Saved(policy) => Ok(Self::Saved(policy.clone())),
-            Entrant::Function(function) => Ok(Self::Function(function.clone())),
+            Player::Saved(policy) => Ok(Self::Saved(policy.clone())),
+            Player::Function(function) => Ok(Self::Function(function.clone())),
         })
     }
 

@@ -13,7 +13,7 @@ use kwik_task::{ObjectiveOptions, read_action_bins, read_cuts};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use crate::actor::{Actor, Entrant};
+use crate::actor::{Actor, Player};
 use crate::replication::Replication;
 
 /// An environment with the policies that are to play in it.
@@ -34,12 +34,12 @@ impl<'a> Arena<'a> {
     /// If either cannot be read, or they do not fit each other.
     pub fn new(
         env: &Env,
-        entrants: &[(String, Entrant)],
+        players: &[(String, Player)],
         (options, objective, reward_range): (&EnvOptions, &ObjectiveOptions, Option<Bounds>),
         context: &'a Context,
     ) -> Result<Self> {
         let (objective, mut options) = (options.complete(objective), options.clone());
-        let actors = entrants.iter().map(|(_, entrant)| Actor::ready(entrant, context));
+        let actors = players.iter().map(|(_, player)| Actor::ready(player, context));
         let actors = actors.collect::<Result<Vec<_>>>()?;
         for actor in &actors {
             if let Ok(Actor::Saved(policy)) = actor {
@@ -75,7 +75,7 @@ impl<'a> Arena<'a> {
             });
             Ok((safe(name).into(), actor?))
         };
-        let actors = entrants.iter().zip(actors).map(read).collect::<Result<_>>()?;
+        let actors = players.iter().zip(actors).map(read).collect::<Result<_>>()?;
         Ok(Self { source, actors, objective, context, has_noted_gap: OnceLock::new() })
     }
 
@@ -105,10 +105,9 @@ impl<'a> Arena<'a> {
 
     /// Any ranges of rewards and of returns under `goal`, from the user or the environment.
     pub fn declared(&self, goal: Objective) -> (Option<Bounds>, Option<Bounds>) {
-        let spec = self.source.spec();
         let returns =
             self.objective.return_range.or_else(|| self.source.return_range(goal, self.context));
-        (spec.declares_rewards().then(|| spec.reward_range()), returns)
+        (self.source.spec().declared_rewards(), returns)
     }
 
     /// What an episode can earn under `goal`.

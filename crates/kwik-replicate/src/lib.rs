@@ -6,7 +6,7 @@ mod pilot;
 mod pool;
 mod replication;
 
-pub use actor::{Chooser, Entrant};
+pub use actor::{Chooser, Player};
 pub use arena::{Arena, Stage};
 pub use pool::{Pool, serve};
 pub use replication::{Replication, Simulator};

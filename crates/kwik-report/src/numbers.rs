@@ -52,6 +52,12 @@ pub fn interval(lower: f64, upper: f64) -> (String, String) {
     (end(lower, Rounding::Down), end(upper, Rounding::Up))
 }
 
+/// An [`interval`] as "1.2 to 3.4".
+pub fn span((lower, upper): (f64, f64)) -> String {
+    let (lower, upper) = interval(lower, upper);
+    format!("{lower} to {upper}")
+}
+
 /// The significant digits of `value` down to the second of `width`.
 fn digits_within(value: f64, width: f64) -> usize {
     match value.abs().log10().floor() - width.log10().floor() {
@@ -88,6 +94,12 @@ fn round(value: f64, digits: usize, rounding: Rounding) -> String {
 /// A whole number with its thousands apart: 1,234,567.
 pub fn count(amount: u64) -> String {
     amount.separate_with_commas()
+}
+
+/// A forecast of a [`count`], rounded up to two digits.
+pub fn rough_count(amount: u64) -> String {
+    let grain = 10_u64.pow(amount.max(10).ilog10() - 1);
+    count(amount.div_ceil(grain) * grain)
 }
 
 /// A sum that may run into millions, with its thousands apart.
@@ -130,6 +142,7 @@ pub fn bytes(bytes: f64) -> String {
 }
 
 /// Whether most of a column's cells begin like a number.
+#[cfg(any(feature = "pages", feature = "summaries"))]
 pub(crate) fn looks_numeric<'a>(cells: impl Iterator<Item = &'a String>) -> bool {
     let (mut numbers, mut words) = (0, 0);
     for cell in cells {

@@ -23,6 +23,7 @@ use self::racing::Field;
 pub use self::designs::{Outputs, Simulate};
 pub use self::options::{Candidates, Design, SelectOptions};
 pub use self::result::SelectResult;
+pub use kwik_replicate::Player;
 
 /// Selects the best of `candidates`. The workers of any `executor` must answer with
 /// [`select_assignment`].

@@ -4,13 +4,16 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use kwik_acting::{Bounds, Delta, Env, EnvOptions, ObjectiveOptions, Player};
+use kwik_core::Delta;
+use kwik_env::{Env, EnvOptions};
+use kwik_mdp::Bounds;
 use kwik_race::Metric;
+use kwik_replicate::Player;
 use kwik_report::safe;
 #[cfg(feature = "clap")]
 use kwik_runtime::flags;
 use kwik_runtime::{Input, Result, ensure, usage};
-use kwik_task::option_names as names;
+use kwik_task::{ObjectiveOptions, option_names as names};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,11 +1,10 @@
 //! Candidates that are policies. A replication is an episode or, for an average, a long run.
 
-use kwik_acting::{Env, Player};
-use kwik_env::Identity;
+use kwik_env::{Env, Identity};
 use kwik_mdp::{Criterion, Environment, Objective, Step};
-use kwik_replicate::{Arena, Replication, Simulator, Stage};
+use kwik_replicate::{Arena, Player, Replication, Simulator, Stage};
 use kwik_report::safe;
-use kwik_runtime::{Context, Located, Result, invalid, usage};
+use kwik_runtime::{Context, Located, Result, ensure, invalid, usage};
 use kwik_task::option_names::AVERAGE;
 use serde_json::Value;
 
@@ -37,12 +36,8 @@ pub(crate) fn arena<'a>(
     options: &SelectOptions,
     context: &'a Context,
 ) -> Result<Arena<'a>> {
-    let entrants = policies.iter().map(|(name, policy)| Ok((name.clone(), policy.entrant()?)));
-    let entrants = entrants.collect::<Result<Vec<_>>>()?;
-    if entrants.is_empty() {
-        return Err(usage!("there are no candidates"));
-    }
-    Arena::new(env, &entrants, (&options.env, &options.objective, options.reward_range), context)
+    ensure!(!policies.is_empty(), usage!("there are no candidates"));
+    Arena::new(env, policies, (&options.env, &options.objective, options.reward_range), context)
 }
 
 impl Field<'_> {

@@ -1,6 +1,6 @@
 //! What a proof needs of the replications. Where that fails, the race goes on without its ranges.
 
-use kwik_acting::refuted::Refuted;
+use kwik_findings::refuted::{Assumption, Refuted};
 use kwik_replicate::Replication;
 use kwik_report::{numbers, safe};
 use kwik_task::option_names::{EPISODE_LIMIT, HORIZON, SEED};
@@ -21,17 +21,25 @@ impl<S> Racing<'_, S> {
         }
         if self.ledger.heeds_seed() == Some(false) {
             let evidence = "the simulation ignores its seed, so replications may repeat draws";
-            self.end_proof("seeded", evidence.into(), "Draw all random numbers from the seed.");
+            self.end_proof(
+                Assumption::Seeded,
+                evidence.into(),
+                "Draw all random numbers from the seed.",
+            );
         }
         if self.ledger.is_revised() {
             let evidence =
                 "the saved replications were not all made for these candidates and this goal";
             let remedy = format!("For a proof, start afresh with another {SEED}.");
-            self.end_proof("planned", evidence.into(), &remedy);
+            self.end_proof(Assumption::Planned, evidence.into(), &remedy);
         }
         if self.field.measure.is_some_and(Measure::is_average) {
             let evidence = "a run's mean need not be the long-run average";
-            self.end_proof("settled", evidence.into(), &format!("For a proof, use {HORIZON}."));
+            self.end_proof(
+                Assumption::Settled,
+                evidence.into(),
+                &format!("For a proof, use {HORIZON}."),
+            );
         }
     }
 
@@ -47,7 +55,7 @@ impl<S> Racing<'_, S> {
                 let (place, name) = (self.place(at), safe(name));
                 let evidence =
                     format!("{place} gave {value} for `{name}`, outside [{least}, {most}]");
-                self.refuted.push(Refuted::new("range", evidence, APPROXIMATE.into()));
+                self.refuted.push(Refuted::new(Assumption::Range, evidence, APPROXIMATE.into()));
                 self.forget_range(metric);
             }
         }
@@ -55,7 +63,7 @@ impl<S> Racing<'_, S> {
             if self.ledger.output(at.candidate, at.index, mark).is_some() {
                 let evidence = format!("the episode of {} was cut before its end", self.place(at));
                 let remedy = format!("For a proof, say how many steps count with {option}.");
-                self.end_proof("finished", evidence, &remedy);
+                self.end_proof(Assumption::Finished, evidence, &remedy);
             }
         }
     }
@@ -75,7 +83,7 @@ impl<S> Racing<'_, S> {
         (0..self.field.metrics.len()).find(is_constant).is_some_and(|metric| {
             let name = safe(&self.field.metrics[metric]);
             let evidence = format!("each candidate gave the same `{name}` for every seed");
-            self.end_proof("seeded", evidence, "kwik cannot tell that from a fixed seed.")
+            self.end_proof(Assumption::Seeded, evidence, "kwik cannot tell that from a fixed seed.")
         })
     }
 
@@ -84,7 +92,7 @@ impl<S> Racing<'_, S> {
     }
 
     /// Gives up every range, and so every bound. False if there was none.
-    fn end_proof(&mut self, assumption: &'static str, evidence: String, remedy: &str) -> bool {
+    fn end_proof(&mut self, assumption: Assumption, evidence: String, remedy: &str) -> bool {
         let has_range = self.goal.metrics.iter().any(|it| it.range.is_some());
         if has_range {
             self.refuted.push(Refuted::new(

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use kwik_acting::refuted::Refuted;
-use kwik_acting::usual_delta;
 use kwik_bounds::Moments;
+use kwik_core::Delta;
 use kwik_env::Identity;
+use kwik_findings::refuted::{Assumption, Refuted};
 use kwik_mdp::Objective;
 use kwik_race::{Goal, Race, Standing};
 use kwik_refute::{History, Step, Tests};
@@ -109,13 +109,13 @@ pub(crate) fn race<'a, S: Simulator<Order = Option<Measure>, Outcome = Record>>(
     let stopped = stopped.and_then(|stopped| saved.map(|()| stopped))?;
     racing.doubt_constants();
     let is_withdrawn = racing.test_assumptions();
-    kwik_acting::refuted::warn(&racing.refuted, context);
+    kwik_findings::refuted::warn(&racing.refuted, context);
     racing.field.measure = racing.field.measure.map(Measure::named).transpose()?;
     Ok(SelectResult::new(racing, stopped, is_withdrawn))
 }
 
 fn goal(field: &Field<'_>, options: &SelectOptions) -> Result<Goal> {
-    let delta = options.delta.map_or_else(usual_delta, Ok)?;
+    let delta = options.delta.unwrap_or(Delta::USUAL);
     let mut goal = Goal::new(Default::default(), options.epsilon.unwrap_or(0.0), delta);
     (goal.metrics, goal.minimize) = (options.metrics(&field.metrics)?, options.objective.minimize);
     if let Some((name, range)) = &field.known_range {
@@ -289,7 +289,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
                 format!("the mean of `{}` was still moving at the end of its runs", safe(name));
             let remedy =
                 format!("Raise {EPISODE_LIMIT}, unless something in the task grows without end.");
-            self.refuted.push(Refuted::new("settled", evidence, remedy));
+            self.refuted.push(Refuted::new(Assumption::Settled, evidence, remedy));
         }
         let (mut tests, mut history) = (Tests::default(), History::default());
         for &output in self.race.outputs(self.race.leader(), 0) {
@@ -303,7 +303,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
             let evidence = "each candidate gave the same output for every seed".into();
             let remedy = "Nothing is then known of the noise. Draw all random numbers from the seed; if \
                           there are none, compare the values directly.";
-            self.refuted.push(Refuted::new("seeded", evidence, remedy.into()));
+            self.refuted.push(Refuted::new(Assumption::Seeded, evidence, remedy.into()));
         }
         self.refuted.len() > before
     }

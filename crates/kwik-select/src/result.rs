@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kwik_acting::refuted::Refuted;
+use kwik_findings::refuted::Refuted;
 use kwik_race::{Estimate, Goal, Selection, Standing, Verdict};
 use kwik_task::ObjectiveFigures;
 use serde::{Serialize, Serializer};

@@ -1,6 +1,6 @@
 //! A selection in a summary and on a page.
 
-use kwik_acting::refuted;
+use kwik_findings::refuted;
 use kwik_race::{Candidate, Estimate, Standing};
 use kwik_report::{BarChart, IntervalPlot, Page, Summary, numbers, safe};
 use kwik_runtime::JobResult;
@@ -22,11 +22,6 @@ enum Column {
     Replications,
     Status,
     DroppedAt,
-}
-
-fn span((least, most): (f64, f64)) -> String {
-    let (least, most) = numbers::interval(least, most);
-    format!("{least} to {most}")
 }
 
 impl SelectResult {
@@ -63,10 +58,12 @@ impl SelectResult {
             let it = &self.selection.candidates[place];
             let cell = |column: &Column| match *column {
                 Column::Mean(metric) => shown(&it.metrics[metric]),
-                Column::Interval(metric) => it.metrics[metric].approximate.map(span),
-                Column::Bounds(metric) => it.metrics[metric].bounds.map(span),
+                Column::Interval(metric) => it.metrics[metric].approximate.map(numbers::span),
+                Column::Bounds(metric) => it.metrics[metric].bounds.map(numbers::span),
                 Column::Shortfall => it.shortfall.as_ref().and_then(shown),
-                Column::ShortfallInterval => it.shortfall.and_then(|it| it.approximate).map(span),
+                Column::ShortfallInterval => {
+                    it.shortfall.and_then(|it| it.approximate).map(numbers::span)
+                }
                 Column::Replications => Some(numbers::count(it.replications as u64)),
                 Column::Status => Some(self.status(place).into()),
                 Column::DroppedAt => it.dropped_at.map(numbers::count),
@@ -88,7 +85,7 @@ impl SelectResult {
 
     fn add_table(&self, page: &mut Page, columns: &[Column]) {
         let (header, rows) = self.table(columns);
-        page.table(&Vec::from_iter(header.iter().map(String::as_str)), rows);
+        page.table(&header, rows);
     }
 
     /// A line for each candidate, beside any `level`.
@@ -122,10 +119,7 @@ impl JobResult for SelectResult {
         refuted::summarise(&self.refuted, &mut summary);
         summary.paragraph(self.heading()).gap();
         let hidden = rows.len().saturating_sub(ROWS_PRINTED);
-        summary.table(
-            &Vec::from_iter(header.iter().map(String::as_str)),
-            rows.into_iter().take(ROWS_PRINTED),
-        );
+        summary.table(&header, rows.into_iter().take(ROWS_PRINTED));
         if hidden > 0 {
             summary.line(format!("and {} more", numbers::count(hidden as u64)));
         }

@@ -1,6 +1,6 @@
 //! A selection in sentences.
 
-use kwik_acting::figures::confidence_of;
+use kwik_findings::figures::confidence;
 use kwik_race::{Estimate, Verdict};
 use kwik_report::{numbers, safe};
 use kwik_task::objective::scope;
@@ -50,7 +50,7 @@ impl SelectResult {
 
     /// The answer, and how sure it is.
     pub(crate) fn claim(&self) -> String {
-        let confidence = confidence_of(self.goal.delta);
+        let confidence = confidence(self.goal.delta);
         let sure = match self.selection.is_proved {
             true => format!("That is proved, with {confidence} confidence."),
             false => {
@@ -119,10 +119,9 @@ impl SelectResult {
         let Some(more) = self.selection.more_needed else {
             return "They are too close to each other, or to a limit, to tell how many more replications it would take.".into();
         };
-        let grain = 10_u64.pow(more.ilog10().saturating_sub(1));
         format!(
             "If the means are as they look, it needs about {} more replications.",
-            numbers::count(more.div_ceil(grain) * grain)
+            numbers::rough_count(more)
         )
     }
 
@@ -155,7 +154,7 @@ impl SelectResult {
         if self.goal.metrics.iter().any(|it| it.range.is_some()) {
             remarks.push(format!(
                 "The bounds hold together with {} confidence. Their chance of failing is apart from the choice's, and adds to it.",
-                confidence_of(self.goal.delta)
+                confidence(self.goal.delta)
             ));
         }
         if is_unknown {

@@ -87,18 +87,16 @@ impl Task {
         let (spec, rewards) = (self.mdp.spec(), known.by_pair(&self.labels, context)?);
         let mut table = Mdp::builder((0..spec.states()).map(|state| spec.actions(state)))?;
         let (mut ends, mut goes_on) = (vec![false; spec.states()], vec![false; spec.states()]);
-        for state in 0..spec.states() {
-            for (action, pair) in spec.pairs_of(state).enumerate() {
-                if !self.mdp.allows(state, action) {
-                    table.bar(state, action)?;
-                }
-                for outcome in self.mdp.outcomes(state, action) {
-                    let Outcome { next_state, probability, terminal, .. } = outcome;
-                    let paid = Outcome::new(next_state, probability, rewards[pair]);
-                    table.add(state, action, paid.with_terminal(terminal))?;
-                    let entered = if terminal { &mut ends } else { &mut goes_on };
-                    entered[next_state] |= next_state != state;
-                }
+        for (pair, (state, action)) in spec.each_pair().enumerate() {
+            if !self.mdp.allows(state, action) {
+                table.bar(state, action)?;
+            }
+            for outcome in self.mdp.outcomes(state, action) {
+                let Outcome { next_state, probability, terminal, .. } = outcome;
+                let paid = Outcome::new(next_state, probability, rewards[pair]);
+                table.add(state, action, paid.with_terminal(terminal))?;
+                let entered = if terminal { &mut ends } else { &mut goes_on };
+                entered[next_state] |= next_state != state;
             }
         }
         let start = spec.start().unwrap_or_default();

@@ -1,8 +1,8 @@
 //! What a trial's rows refute, in the user's terms.
 
-use kwik_acting::refuted::Refuted;
+use kwik_findings::refuted::{Assumption, Refuted};
 use kwik_logs::is_sorted;
-use kwik_refute::{Assumption, Tests};
+use kwik_refute::Tests;
 use kwik_report::{numbers, safe};
 use kwik_task::option_names::{ACTIONS, COLUMN};
 use kwik_uplift::{Guess, Refutation, Rows, Tree};
@@ -16,7 +16,7 @@ const ROWS_TESTED: usize = 100_000;
 pub(crate) fn copies(rows: usize) -> Refuted {
     let rows = numbers::plural(rows as u64, "row");
     let evidence = format!("the logs have {rows} too many, in copies of others");
-    Refuted::new("counted_once", evidence, "Nothing here rests on those.".into())
+    Refuted::new(Assumption::CountedOnce, evidence, "Nothing here rests on those.".into())
 }
 
 /// A change in what an action earns, unless the rows were sorted by something that explains it.
@@ -29,7 +29,7 @@ pub(crate) fn drift(rows: &Rows, rewards: &[f64], arms: &Arms) -> Option<Refuted
     for &row in firsts.iter().step_by(firsts.len().div_ceil(ROWS_TESTED)) {
         tests.observe_number(rows.actions[row] as usize, rewards[row]);
     }
-    let found = tests.refutation_of(Assumption::Stationary)?;
+    let found = tests.refutation_of(kwik_refute::Assumption::Stationary)?;
     let is_sorted_by = |key: &dyn Fn(usize) -> f64| {
         is_sorted(firsts.iter().map(|&row| (rows.actions[row], key(row))))
     };
@@ -72,6 +72,7 @@ pub(crate) fn of_guess(found: &Refutation, features: &[Described], arms: &Arms) 
     };
     let evidence =
         format!("{what} in {seen} of {rows}, where the propensities allow about {allowed}");
-    let assumption = if found.guess == Guess::Twin { "counted_once" } else { "propensities" };
+    let assumption =
+        if found.guess == Guess::Twin { Assumption::CountedOnce } else { Assumption::Propensities };
     Refuted::new(assumption, evidence, remedy)
 }

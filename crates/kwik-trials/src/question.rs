@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use kwik_acting::{Actions, Bounds, CertifyOptions, Delta, EvaluateOptions, Player, refuted};
+use kwik_acting::{Actions, Bounds, CertifyOptions, Delta, EvaluateOptions, Player};
+use kwik_findings::refuted::{self, Assumption};
 use kwik_logs::LogOptions;
 use kwik_report::{OptionName, numbers, safe};
 use kwik_runtime::{Context, Error, Input, JobResult, Output, Result, ensure, invalid, usage};
@@ -178,7 +179,7 @@ impl Question {
     }
 
     fn judge(&self, inputs: &[Input], context: &Context) -> Result<TrialResult> {
-        let delta = self.delta.map_or(Delta::new(0.05), Ok).map_err(|error| usage!("{error}"))?;
+        let delta = self.delta.unwrap_or(Delta::USUAL);
         let load = |given: &Option<Given>| match given {
             Some(Given::SavedRule(path)) => Rule::load(path, context).map(Given::Rule),
             Some(Given::Table(Input::Path(path))) if !path.exists() && path.as_os_str() != "-" => {
@@ -218,7 +219,7 @@ impl Question {
         let guess = trial.refutation(&log.marks, &stop).map_err(explain)?;
         let guess = guess.map(|found| assumptions::of_guess(&found, &features, &arms));
         // The logged policy's own value does not rest on the propensities.
-        let guess = guess.filter(|it| is_weighted || it.assumption != "propensities");
+        let guess = guess.filter(|it| is_weighted || it.assumption != Assumption::Propensities);
         let drift = assumptions::drift(trial.rows(), &log.rewards.cells, &arms);
         let mut refuted = Vec::from_iter(guess.into_iter().chain(drift));
         let (withdrawing, evaluation) = (refuted.len(), scale.evaluation(findings.evaluation));

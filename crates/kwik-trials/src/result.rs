@@ -1,9 +1,9 @@
 //! What a trial showed, in the user's units, and its JSON.
 
-use kwik_acting::figures::{Figures, likely};
-use kwik_acting::refuted::Refuted;
 use kwik_acting::{Bounds, Delta};
 use kwik_evaluate::{Assessment, Evaluation, ValueEstimate};
+use kwik_findings::figures::{Figures, likely};
+use kwik_findings::refuted::Refuted;
 use kwik_report::safe;
 use kwik_runtime::{Result, ensure, invalid};
 use kwik_uplift::{Findings, Leaf, Tree};

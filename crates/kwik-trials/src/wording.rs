@@ -1,11 +1,11 @@
 //! A trial's result in sentences, in a summary and on a page.
 
-use kwik_acting::figures::{
-    HOW_TO_READ, ask_for_range, between, confidence_of, plot, sentence, shown, table, toward_zero,
-};
-use kwik_acting::refuted;
 use kwik_evaluate::Assessment;
-use kwik_report::numbers::{count, percent, plural, significant};
+use kwik_findings::figures::{
+    HOW_TO_READ, ask_for_range, between, confidence, plot, sentence, shown, table, toward_zero,
+};
+use kwik_findings::refuted;
+use kwik_report::numbers::{count, percent, plural, rough_count, significant};
 use kwik_report::{Page, Summary, safe};
 use kwik_runtime::JobResult;
 use kwik_task::option_names::FEATURES;
@@ -63,7 +63,7 @@ impl TrialResult {
         let (policy, baseline) = (self.name(0), self.name(1));
         let is_binary = self.scale.range == Range::Binary;
         let proviso = if is_binary { " if rewards can only be 0 or 1" } else { "" };
-        let sure = format!("with {} confidence{proviso}", confidence_of(self.delta));
+        let sure = format!("with {} confidence{proviso}", confidence(self.delta));
         if self.is_the_baseline() {
             return format!("no rule was found that does better than {baseline}.");
         } else if self.scale.range == Range::Seen {
@@ -95,8 +95,7 @@ impl TrialResult {
         let gain = self.evaluation.gain.filter(|_| !self.is_the_baseline());
         let Some(estimate) = gain.as_ref().and_then(shown) else { return String::new() };
         let more = self.more_needed().map_or(String::new(), |(aim, more)| {
-            let grain = 10_f64.powf((more.log10() - 1.0).floor()).max(1.0);
-            let more = count(((more / grain).ceil() * grain) as u64);
+            let more = rough_count(more as u64);
             let premise = match Some(aim) == gain.and_then(|it| it.value()) {
                 true => "that is right".into(),
                 false => format!("it is really as high as {}", significant(aim, 2)),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kwik_findings::refuted;
 use kwik_report::{Page, Summary, numbers};
 use kwik_rmax::Certificate;
 use kwik_runtime::{Context, JobResult};
@@ -10,7 +11,6 @@ use serde::{Serialize, Serializer};
 
 use crate::certificate::{Certified, Figures};
 use crate::policy::Policy;
-use crate::refuted;
 
 /// What [`Agent::certificate`](super::Agent::certificate) found.
 #[derive(Clone, Debug)]

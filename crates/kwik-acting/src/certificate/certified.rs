@@ -1,12 +1,12 @@
 //! A certificate with what it was made from.
 
+use kwik_declare::misfits;
+use kwik_findings::EpisodeReturn;
+use kwik_findings::refuted::{Assumption, Refuted};
 use kwik_rmax::{Agent, Certificate, Experience, Settings, StateCertificate};
 use kwik_runtime::Context;
 use kwik_task::Labels;
 use kwik_task::objective::quantity;
-
-use crate::episode_return::EpisodeReturn;
-use crate::refuted::Refuted;
 
 /// A certificate with all that is needed to put it into words.
 #[derive(Clone, Copy)]
@@ -55,14 +55,16 @@ impl<'a> Certified<'a> {
         let told = |refuted: &kwik_rmax::Refuted| match refuted {
             kwik_rmax::Refuted::Steps(found) => Refuted::of_steps(found, self.labels, "step"),
             kwik_rmax::Refuted::Returns(found) => Refuted::of_returns(found),
-            kwik_rmax::Refuted::Declared(reason) => {
-                Refuted::new("markov", reason.clone(), "The environment says so itself.".into())
-            }
+            kwik_rmax::Refuted::Declared(reason) => Refuted::new(
+                Assumption::Markov,
+                reason.clone(),
+                "The environment says so itself.".into(),
+            ),
             kwik_rmax::Refuted::Structure => {
-                let misfit = self.misfits().into_iter().next();
+                let misfit = misfits(self.experience, self.labels).into_iter().next();
                 let evidence = misfit.unwrap_or_else(|| "earlier counts did not fit it".into());
                 Refuted::new(
-                    "structure",
+                    Assumption::Structure,
                     evidence,
                     "To mend it, correct the structure or leave it out.".into(),
                 )

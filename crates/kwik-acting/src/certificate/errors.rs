@@ -1,12 +1,11 @@
 //! A certificate's errors, in the user's terms.
 
+use kwik_declare::explain_ruled_out;
 use kwik_report::safe;
 use kwik_rmax::Error;
 use kwik_runtime::usage;
 use kwik_task::Labels;
 use kwik_task::option_names::{DETERMINISTIC, HORIZON, RETURN_RANGE, REWARD_RANGE, VALUE_RANGE};
-
-use crate::structure::explain_ruled_out;
 
 /// The error with the user's labels, and what to do about it.
 pub(crate) fn explain(error: Error, labels: &Labels) -> kwik_runtime::Error {

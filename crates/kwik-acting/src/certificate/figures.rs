@@ -1,12 +1,13 @@
 //! A certificate as JSON.
 
+use kwik_declare::misfits;
+use kwik_findings::EpisodeReturn;
+use kwik_findings::refuted::Refuted;
 use kwik_rmax::Starts;
 use serde::Serialize;
 
 use super::certified::Certified;
 use super::structure::{DieFigures, VariableFigures};
-use crate::episode_return::EpisodeReturn;
-use crate::refuted::Refuted;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Figures {
@@ -74,7 +75,7 @@ impl Certified<'_> {
             states_seen: self.experience.states_seen(),
             pairs_tried: self.experience.pairs_tried(),
             open_pairs: open_pairs.collect(),
-            misfits: self.experience.structure().map(|_| self.misfits()),
+            misfits: self.experience.structure().map(|_| misfits(self.experience, self.labels)),
             dice: self.dice(),
             variables: self.variables(),
         }

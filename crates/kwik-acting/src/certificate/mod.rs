@@ -12,6 +12,4 @@ mod wording;
 pub(crate) use certified::{Certified, Origin};
 pub(crate) use errors::explain;
 pub(crate) use figures::Figures;
-pub use options::{CertificateOptions, usual_delta};
-pub(crate) use wording::confidence;
-pub use wording::confidence_of;
+pub use options::CertificateOptions;

@@ -3,15 +3,13 @@
 use std::path::PathBuf;
 
 use kwik_rmax::{Bounds, Delta, Epsilon, Experience, Settings, Spec};
+use kwik_runtime::Result;
 #[cfg(feature = "clap")]
 use kwik_runtime::flags;
-use kwik_runtime::{Result, usage};
 use kwik_task::ObjectiveOptions;
 #[cfg(feature = "clap")]
 use kwik_task::parse_bounds;
 use serde::Deserialize;
-
-const USUAL_DELTA: f64 = 0.05;
 
 /// What a certificate is about, and what it may assume.
 // The defaults are applied late, so that a resumed run can tell which options were given.
@@ -46,7 +44,7 @@ pub struct CertificateOptions {
 
 impl CertificateOptions {
     pub(crate) fn settings(&self, objective: &ObjectiveOptions) -> Result<Settings> {
-        let delta = self.delta.map_or_else(usual_delta, Ok)?;
+        let delta = self.delta.unwrap_or(Delta::USUAL);
         let settings = Settings::new(objective.for_table()?, delta);
         let settings =
             objective.return_range.map_or(settings, |range| settings.with_return_range(range));
@@ -57,10 +55,4 @@ impl CertificateOptions {
     pub(crate) fn blank_experience(&self, spec: Spec) -> Experience {
         if self.deterministic { Experience::deterministic(spec) } else { Experience::new(spec) }
     }
-}
-
-/// The chance that a bound is wrong, unless the user says otherwise.
-#[expect(clippy::missing_errors_doc, reason = "it has none")]
-pub fn usual_delta() -> Result<Delta> {
-    Delta::new(USUAL_DELTA).map_err(|error| usage!("{error}"))
 }

@@ -1,5 +1,6 @@
 //! A certificate in a summary and on a page.
 
+use kwik_findings::refuted;
 use kwik_report::{IntervalPlot, Page, Summary, numbers};
 use kwik_rmax::Certificate;
 use kwik_task::Map;
@@ -7,7 +8,7 @@ use kwik_task::option_names::POLICY;
 use maud::Markup;
 
 use super::certified::Certified;
-use crate::{refuted, schedule};
+use crate::schedule;
 
 const MAP_CAPTION: &str = "An arrow is the policy's action, and a darker blue a higher \
     estimated value, or lower bound where there is no estimate. S is the start, G a goal, and black a hole. Nothing was tried in a grey cell. \

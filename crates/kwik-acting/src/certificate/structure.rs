@@ -2,11 +2,10 @@
 //! of its dice, and which dice or variables add most to the width.
 
 use kwik_report::{IntervalPlot, Page, Summary, numbers, safe};
-use kwik_rmax::{Delta, Structured};
+use kwik_rmax::Structured;
 use serde::Serialize;
 
 use super::certified::Certified;
-use crate::structure::explain_misfit;
 
 const FACES_HEADER: [&str; 5] = ["die", "face", "estimate", "lower", "upper"];
 /// More faces than this, over all the dice, are left to the JSON and the report.
@@ -14,8 +13,6 @@ const FACES_PRINTED: usize = 24;
 const DICE_PLOTTED: usize = 8;
 const SOURCES_SHOWN: usize = 5;
 
-/// The chance that a right structure is ever said not to fit.
-const MISFIT_RATE: f64 = kwik_refute::FALSE_ALARMS;
 const DICE_NAMED: usize = 5;
 
 impl Certified<'_> {
@@ -47,12 +44,6 @@ impl Certified<'_> {
                      transition that is counted.";
         }
         text
-    }
-
-    /// The evidence against the structure, a clause for each finding.
-    pub(super) fn misfits(&self) -> Vec<String> {
-        let misfits = Delta::new(MISFIT_RATE).map(|rate| self.experience.misfits(rate));
-        misfits.iter().flatten().map(|misfit| explain_misfit(misfit, self.labels)).collect()
     }
 }
 

@@ -1,7 +1,8 @@
 //! A certificate and its assumptions in words.
 
+use kwik_findings::figures::confidence;
 use kwik_report::{JobName, numbers};
-use kwik_rmax::{Settings, Starts};
+use kwik_rmax::Starts;
 use kwik_task::objective::{meaning, scope};
 use kwik_task::option_names::{EPSILON, GAMMA, HORIZON, START, STEPS};
 
@@ -11,17 +12,6 @@ use crate::figures::ask_for_range;
 /// A bound is no headline until it has come this share of the way from the end of the declared
 /// range to the estimate.
 const TELLING: f64 = 0.1;
-
-/// `1 - delta` as a percentage, rounded down.
-pub(crate) fn confidence(settings: &Settings) -> String {
-    confidence_of(settings.delta())
-}
-
-/// `1 - delta` as a percentage, rounded down.
-pub fn confidence_of(delta: kwik_rmax::Delta) -> String {
-    let millionths = ((1.0 - delta.get()) * 1e8 + 1e-7).floor().min(1e8 - 1.0);
-    format!("{}%", millionths / 1e6)
-}
 
 impl Certified<'_> {
     /// What the policy earns, and then what is proved.
@@ -135,7 +125,7 @@ impl Certified<'_> {
         };
         let sureness = match self.experience.is_deterministic() && certificate.is_markov() {
             true => "If the environment is deterministic".into(),
-            false => format!("With {} confidence", confidence(self.settings)),
+            false => format!("With {} confidence", confidence(self.settings.delta())),
         };
         match (own, best.filter(|_| certificate.is_markov())) {
             (Some(own), Some(best)) => format!("{sureness}, {own}, and {best}."),
@@ -211,13 +201,9 @@ impl Certified<'_> {
             let value = numbers::estimate(estimate.value, estimate.approximate);
             ("estimated value", format!("{value} (an estimate{source}, not a bound)"))
         }));
-        figures.extend(certificate.approximate().map(|(low, high)| {
-            let (low, high) = numbers::interval(low, high);
-            let level = confidence(self.settings);
-            (
-                "likely range",
-                format!("{low} to {high} (an approximate {level} interval, not a bound)"),
-            )
+        figures.extend(certificate.approximate().map(|likely| {
+            let (range, level) = (numbers::span(likely), confidence(self.settings.delta()));
+            ("likely range", format!("{range} (an approximate {level} interval, not a bound)"))
         }));
         figures.extend(self.episode_return().map(|played| played.field()));
         let ((lower, upper), learnt) = (self.shown_bounds(), self.certificate.bounds());

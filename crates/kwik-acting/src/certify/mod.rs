@@ -6,6 +6,7 @@ mod read;
 mod result;
 mod withdrawal;
 
+use kwik_declare::with_implied_returns;
 use kwik_evaluate::ReturnRange;
 use kwik_report::numbers;
 use kwik_runtime::{Context, Input, JobResult, Output, Result, ensure, invalid, usage};
@@ -16,10 +17,9 @@ use kwik_task::option_names::{
 use self::pick::Picker;
 use self::read::{declaration, read};
 use self::withdrawal::{Withdrawal, misfits, without_structure};
-use crate::audit::{self, Verdict};
+use crate::audit::Verdict;
 use crate::evaluate;
 use crate::policy::write_policy;
-use crate::structure::with_implied_returns;
 
 pub use self::options::{CertifyOptions, Choose};
 pub use self::result::CertifyResult;
@@ -105,7 +105,10 @@ pub fn certify(
         logs,
     };
     result.share_refutations();
-    audit::warn(result.improvement().map_or(&result.refuted, |it| &it.refuted), context);
+    kwik_findings::refuted::warn(
+        result.improvement().map_or(&result.refuted, |it| &it.refuted),
+        context,
+    );
 
     if policy.is_some() && !result.has_policy() {
         context.note(format!("no policy was proved better, so {POLICY} is not written"));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use kwik_declare::StructureOptions;
 use kwik_logs::LogOptions;
 use kwik_rmax::Bounds;
 use kwik_runtime::Input;
@@ -13,7 +14,6 @@ use kwik_task::parse_bounds;
 use serde::Deserialize;
 
 use crate::certificate::CertificateOptions;
-use crate::structure::StructureOptions;
 
 /// The options of [`certify()`](crate::certify()). A log cannot show what was never
 /// tried, so bounds need the states, the actions and the reward range declared.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use kwik_declare::{Declaration, StructureTable};
 use kwik_env::{Env, EnvOptions};
+use kwik_findings::figures::ask_for_range;
 use kwik_logs::{Actions, Declared, LogFile, Logs, Row};
 use kwik_rmax::{Experience, Spec, Transition};
 use kwik_runtime::{Context, Input, Result, ensure, usage};
@@ -13,8 +15,6 @@ use rayon::prelude::*;
 
 use super::options::{CertifyOptions, Choose};
 use crate::certificate::explain;
-use crate::figures::ask_for_range;
-use crate::structure::{Declaration, StructureTable};
 
 /// The logs, and their counts.
 pub(super) fn read(

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kwik_findings::refuted::{self, Assumption, Refuted};
 use kwik_report::{Page, Summary, numbers};
 use kwik_rmax::{Certificate, Experience, Settings, Structured};
 use kwik_runtime::{JobResult, Result};
@@ -15,7 +16,6 @@ use super::withdrawal::Withdrawal;
 use crate::certificate::{Certified, Origin};
 use crate::evaluate::EvaluateResult;
 use crate::policy::Policy;
-use crate::refuted::{self, Refuted};
 
 /// What [`certify()`](crate::certify()) found.
 #[derive(Clone, Debug)]
@@ -65,7 +65,7 @@ impl CertifyResult {
     /// An improvement speaks for the whole result, so it lists what was refuted.
     pub(super) fn share_refutations(&mut self) {
         if let Pick::Candidate { result, .. } = &mut self.pick {
-            let misfits = self.refuted.iter().filter(|it| it.assumption == "structure");
+            let misfits = self.refuted.iter().filter(|it| it.assumption == Assumption::Structure);
             result.refuted.extend(misfits.cloned());
         }
     }
@@ -149,7 +149,8 @@ impl Serialize for CertifyResult {
             json!(settings.epsilon().map(|aim| self.certificate.width() <= aim.get()));
         report["assumptions"] = json!(certified.assumptions());
         report["refuted"] = json!(self.refuted);
-        let misfits = Vec::from_iter(self.refuted.iter().filter(|it| it.assumption == "structure"));
+        let misfits =
+            Vec::from_iter(self.refuted.iter().filter(|it| it.assumption == Assumption::Structure));
         if !misfits.is_empty() {
             report["misfits"] = json!(Vec::from_iter(misfits.iter().map(|it| &it.evidence)));
         }

@@ -1,10 +1,12 @@
 //! What is left when the logs refute an assumption of the certificate.
 
 use kwik_evaluate::{Assessment, Error, Offline, ReturnRange};
+use kwik_findings::figures::confidence;
+use kwik_findings::refuted::{Assumption, Refuted};
 use kwik_logs::Logs;
 use kwik_mdp::Policy;
 use kwik_report::numbers;
-use kwik_rmax::{Delta, Experience, Settings, Structured};
+use kwik_rmax::{Experience, Settings};
 use kwik_runtime::Result;
 use kwik_task::Labels;
 use kwik_task::objective::{meaning, scope};
@@ -12,10 +14,7 @@ use kwik_task::objective::{meaning, scope};
 use super::pick::Picker;
 use super::read::count;
 use crate::audit::Verdict;
-use crate::certificate::confidence_of;
 use crate::evaluate;
-use crate::refuted::Refuted;
-use crate::structure::explain_misfit;
 
 /// A certificate that does not stand.
 #[derive(Clone, Debug)]
@@ -57,7 +56,7 @@ impl Withdrawal {
         {
             let evidence = evaluate::explain(error.clone(), &logs.labels).to_string();
             let remedy = "True ones would give a bound that needs no Markov state.".into();
-            refuted.push(Refuted::new("propensities", evidence, remedy));
+            refuted.push(Refuted::new(Assumption::Propensities, evidence, remedy));
         }
         Ok(Self { weighted: found.ok() })
     }
@@ -79,7 +78,7 @@ impl Withdrawal {
                     The policy is only what the counts suggest."
                 .into();
         };
-        let (objective, sure) = (settings.objective(), confidence_of(settings.delta()));
+        let (objective, sure) = (settings.objective(), confidence(settings.delta()));
         let verb = if objective.minimizes() { "costs" } else { "earns" };
         let earns = worth.estimate.map_or(String::new(), |it| {
             let value = numbers::estimate(it.value, it.approximate);
@@ -120,9 +119,8 @@ impl Withdrawal {
 pub(super) fn misfits(experience: &Experience, labels: &Labels) -> Vec<Refuted> {
     let remedy = "Its states, actions and range of rewards were kept, and each pair was counted by \
                   itself. Mend the structure for narrower bounds.";
-    let found = Delta::new(kwik_refute::FALSE_ALARMS).map(|rate| experience.misfits(rate));
-    let refuted = |misfit| Refuted::new("structure", explain_misfit(misfit, labels), remedy.into());
-    found.iter().flatten().map(refuted).collect()
+    let refuted = |evidence| Refuted::new(Assumption::Structure, evidence, remedy.into());
+    kwik_declare::misfits(experience, labels).into_iter().map(refuted).collect()
 }
 
 pub(super) fn without_structure(logs: &Logs) -> Result<Experience> {

@@ -1,8 +1,10 @@
 //! Evaluating from logs.
 
 use kwik_evaluate::{Findings, Gap, Improvement, Method, Offline, ReturnRange, Subject};
+use kwik_findings::EpisodeReturn;
 use kwik_logs::{Declared, Logs, Prepared};
 use kwik_mdp::Policy;
+use kwik_replicate::Player;
 use kwik_rmax::Delta;
 use kwik_runtime::{Context, Input, Result, ensure, invalid, usage};
 use kwik_task::FunctionPolicy;
@@ -11,10 +13,9 @@ use kwik_task::{Episodic, ObjectiveOptions};
 use super::default_objective::judge;
 use super::differences::{Differences, frequencies};
 use super::errors::{Failure, explain};
-use super::options::{Plan, Player};
+use super::options::Plan;
 use super::result::{Account, EvaluateResult, Logged, Start, Uncovered};
 use crate::audit::Verdict;
-use crate::episode_return::EpisodeReturn;
 
 const GAPS_KEPT: usize = 10;
 const FAIR_SHARE: f64 = 0.98;

@@ -13,18 +13,18 @@ mod show;
 mod wording;
 
 use kwik_env::Env;
+use kwik_findings::refuted::{self, Assumption};
 use kwik_runtime::workers::Executor;
 use kwik_runtime::{Context, JobResult, Output, Result};
 use kwik_task::option_names::REPORT;
 
 use self::options::Plan;
-use crate::audit;
 
 pub use self::errors::explain;
 pub(crate) use self::from_logs::improve;
-pub use self::options::{EvaluateOptions, Evidence, Player};
+pub use self::options::{EvaluateOptions, Evidence};
 pub use self::result::EvaluateResult;
-pub use kwik_replicate::Chooser;
+pub use kwik_replicate::{Chooser, Player};
 
 /// Bounds the value of `policy` and, with a baseline, its gain over that.
 ///
@@ -58,7 +58,10 @@ pub fn evaluate_with(
         Evidence::Logs(inputs) => from_logs::evaluate(inputs, &plan, context)?,
     };
     // Reading the logs has named their broken episodes.
-    audit::warn(result.refuted.iter().filter(|it| it.assumption != "complete"), context);
+    refuted::warn(
+        result.refuted.iter().filter(|it| it.assumption != Assumption::Complete),
+        context,
+    );
     if let Some(output) = &report
         && let Some(page) = result.page()
     {

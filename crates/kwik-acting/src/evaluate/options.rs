@@ -1,83 +1,19 @@
 //! The options of evaluating a policy.
 
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use kwik_env::{Env, EnvOptions};
 use kwik_logs::LogOptions;
-use kwik_replicate::{Chooser, Entrant};
+use kwik_replicate::Player;
 use kwik_rmax::{Bounds, Delta, Epsilon};
 #[cfg(feature = "clap")]
 use kwik_runtime::flags;
 use kwik_runtime::{Input, Result, usage};
 #[cfg(feature = "clap")]
 use kwik_task::parse_bounds;
-use kwik_task::{FunctionPolicy, ObjectiveOptions, option_names as names};
+use kwik_task::{ObjectiveOptions, option_names as names};
 use serde::Deserialize;
-
-use crate::certificate::usual_delta;
-
-/// A policy to evaluate. It deserialises as an [`Input`] does, and the path `logged` is
-/// [`Player::Logged`].
-#[derive(Clone, Debug, Deserialize)]
-#[serde(from = "Input")]
-#[non_exhaustive]
-pub enum Player {
-    /// Whatever wrote the logs.
-    Logged,
-    /// A table of `state` and `action`, and optionally `probability` and `step`.
-    Table(Input),
-    /// Code that is asked for each action. It can be played, but not judged from logs.
-    Function(Arc<dyn Chooser>),
-    /// The kernel agent's policy, which also can only be played.
-    Saved(Box<FunctionPolicy>),
-}
-
-impl From<Input> for Player {
-    fn from(input: Input) -> Self {
-        match input {
-            Input::Path(path) if path.as_os_str() == Path::new("logged").as_os_str() => {
-                Self::Logged
-            }
-            input => Self::Table(input),
-        }
-    }
-}
-
-impl From<PathBuf> for Player {
-    fn from(path: PathBuf) -> Self {
-        Input::from(path).into()
-    }
-}
-
-impl Player {
-    /// The policy, to play in an environment.
-    ///
-    /// # Errors
-    /// If it means something only in a log.
-    pub fn entrant(&self) -> Result<Entrant> {
-        match self {
-            Self::Logged => Err(usage!(
-                "the policy `logged` is whatever wrote a log, so it needs {} in place of an environment",
-                names::LOG
-            )),
-            Self::Table(input) => Ok(Entrant::File(input.clone())),
-            Self::Saved(policy) => Ok(Entrant::Saved(policy.clone())),
-            Self::Function(function) => Ok(Entrant::Function(function.clone())),
-        }
-    }
-
-    /// What a result calls it.
-    pub fn name(&self) -> String {
-        match self {
-            Self::Logged => "logged".into(),
-            Self::Table(input) => input.to_string(),
-            Self::Function(function) => function.name(),
-            Self::Saved(_) => "the kernel agent's policy".into(),
-        }
-    }
-}
 
 /// What a policy is judged on.
 #[derive(Clone, Debug)]
@@ -199,6 +135,6 @@ impl<'a> Plan<'a> {
             return Err(usage!("{name} applies to {needs}"));
         }
         let players = [policy].into_iter().chain(&options.baseline).collect();
-        Ok(Self { players, options, delta: options.delta.map_or_else(usual_delta, Ok)? })
+        Ok(Self { players, options, delta: options.delta.unwrap_or(Delta::USUAL) })
     }
 }

@@ -4,6 +4,8 @@ use std::ops::ControlFlow;
 
 use kwik_env::{Env, Identity};
 use kwik_evaluate::{Ending, Episode, Play, Rules};
+use kwik_findings::EpisodeReturn;
+use kwik_findings::refuted::Refuted;
 use kwik_replicate::{Arena, Pool, Replication, Simulator, Stage, serve};
 use kwik_report::numbers;
 use kwik_runtime::workers::Executor;
@@ -18,8 +20,6 @@ use super::differences::Differences;
 use super::errors::Failure;
 use super::options::Plan;
 use super::result::{Account, EvaluateResult, Played};
-use crate::episode_return::EpisodeReturn;
-use crate::refuted::Refuted;
 
 pub(super) const USUAL_STEPS: u64 = 100_000;
 /// A width that surely needs more steps than this is refused, unless the work is limited.
@@ -50,9 +50,9 @@ impl Simulator for Episodes<'_> {
 }
 
 fn arena<'a>(env: &Env, plan: &Plan<'_>, context: &'a Context) -> Result<Arena<'a>> {
-    let entrants = plan.players.iter().map(|player| Ok((player.name(), player.entrant()?)));
+    let players = Vec::from_iter(plan.players.iter().map(|&it| (it.name(), it.clone())));
     let options = (&plan.options.env, &plan.options.objective, plan.options.reward_range);
-    Arena::new(env, &entrants.collect::<Result<Vec<_>>>()?, options, context).map_err(advise_log)
+    Arena::new(env, &players, options, context).map_err(advise_log)
 }
 
 /// A table with all but its probabilities is most likely a log.

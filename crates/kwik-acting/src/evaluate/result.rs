@@ -4,6 +4,9 @@ use std::num::NonZeroU64;
 
 use kwik_env::Source;
 use kwik_evaluate::{Assessment, Ending, Evaluation, Method, ReturnRange};
+use kwik_findings::EpisodeReturn;
+use kwik_findings::figures::Figures;
+use kwik_findings::refuted::Refuted;
 use kwik_mdp::Objective;
 use kwik_rmax::{Bounds, Delta, Epsilon};
 use kwik_task::ObjectiveFigures;
@@ -12,9 +15,6 @@ use serde::{Serialize, Serializer};
 
 use super::differences::{Difference, Differences};
 use super::options::EvaluateOptions;
-use crate::episode_return::EpisodeReturn;
-use crate::figures::Figures;
-use crate::refuted::Refuted;
 
 /// What [`evaluate()`](crate::evaluate()) found.
 #[derive(Clone, Debug)]

@@ -1,13 +1,13 @@
 //! An evaluation in a summary and on a page.
 
 use kwik_evaluate::Assessment;
+use kwik_findings::figures::{HOW_TO_READ, likely, plot, sentence, shown, table};
+use kwik_findings::refuted;
 use kwik_report::{Page, Summary, numbers};
 use kwik_runtime::JobResult;
 use kwik_task::objective::quantity;
 
 use super::result::{Account, EvaluateResult};
-use crate::figures::{HOW_TO_READ, likely, plot, sentence, shown, table};
-use crate::refuted;
 
 const UNCOVERED: [&str; 3] = ["state", "action", "visits an episode"];
 const ROWS_PRINTED: usize = 5;

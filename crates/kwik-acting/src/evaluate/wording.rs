@@ -1,13 +1,12 @@
 //! An evaluation in sentences.
 
 use kwik_evaluate::{Assessment, Ending, Method};
+use kwik_findings::figures::{between, confidence, likely, sentence, shown, toward_zero};
 use kwik_report::{numbers, safe};
 use kwik_task::objective::scope;
 use kwik_task::option_names::EPSILON;
 
 use super::result::{Account, EvaluateResult, Logged};
-use crate::certificate::confidence_of;
-use crate::figures::{between, likely, sentence, shown, toward_zero};
 
 impl EvaluateResult {
     pub(super) fn logged(&self) -> Option<&Logged> {
@@ -126,7 +125,7 @@ impl EvaluateResult {
         if !self.range.is_declared() {
             return self.likelihood();
         }
-        let sure = format!("with {} confidence", confidence_of(self.delta));
+        let sure = format!("with {} confidence", confidence(self.delta));
         let (policy, is_cost) = (self.name(0), self.objective().minimizes());
         let (least, most) = (self.range.least(), self.range.most());
         let Some(gain) = self.evaluation.gain else {
@@ -171,8 +170,7 @@ impl EvaluateResult {
                 .into();
         };
         let unit = if self.episodes > 0 { "episodes" } else { "transitions" };
-        let grain = 10_f64.powf((more.log10() - 1.0).floor()).max(1.0);
-        let more = numbers::count(((more / grain).ceil() * grain) as u64);
+        let more = numbers::rough_count(more as u64);
         format!(" If that is right, about {more} more {unit} would settle it.")
     }
 

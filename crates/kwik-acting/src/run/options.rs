@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
+use kwik_declare::StructureOptions;
 use kwik_env::EnvOptions;
 use kwik_rmax::{Bounds, Epsilon};
 #[cfg(feature = "clap")]
@@ -17,7 +18,6 @@ use kwik_task::parse_bounds;
 use serde::Deserialize;
 
 use crate::certificate::CertificateOptions;
-use crate::structure::StructureOptions;
 
 const MOST_WORKERS: u64 = 4096;
 

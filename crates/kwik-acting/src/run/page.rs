@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use kwik_findings::refuted;
 use kwik_report::{LineChart, Page, Series, numbers};
 
 use super::curve::{Curve, Sample};
 use super::result::RunResult;
 use super::summary;
-use crate::refuted;
 
 pub(super) fn build(result: &RunResult) -> Page {
     let (first, several) = (result.first(), result.outcomes.len() > 1);

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::num::NonZeroU64;
 
+use kwik_declare::{Declaration, StructureTable, with_implied_returns};
 use kwik_env::{Env, Source};
 use kwik_mdp::Position;
 use kwik_report::{OptionName, numbers};
@@ -17,7 +18,6 @@ use super::log::LogLength;
 use super::options::{AgentKind, RunOptions};
 use super::saved::SavedRun;
 use crate::certificate::explain;
-use crate::structure::{Declaration, StructureTable, with_implied_returns};
 
 const USUAL_STEPS: u64 = 100_000;
 const USUAL_KNOWN_AFTER: u64 = 20;
@@ -183,9 +183,8 @@ fn agent(
 /// An agent that is told that one try is enough would never find out that it is not.
 fn check_deterministic(source: &Source, context: &Context) -> Result<()> {
     let Some(table) = source.exact_table(context) else { return Ok(()) };
-    let spec = table.spec();
-    let mut pairs = (0..spec.states()).flat_map(|s| (0..spec.actions(s)).map(move |a| (s, a)));
-    match pairs.find(|&(state, action)| table.outcomes(state, action).len() > 1) {
+    match table.spec().each_pair().find(|&(state, action)| table.outcomes(state, action).len() > 1)
+    {
         Some((state, action)) => Err(Error::Contradiction(format!(
             "{} is not deterministic: its table gives {} a second outcome; leave out {DETERMINISTIC}",
             source.name(),
@@ -267,7 +266,7 @@ fn range(bounds: Bounds) -> String {
 
 fn check_declarations(experience: &Experience, now: &Spec) -> Result<()> {
     let saved = experience.spec();
-    let declared = |spec: &Spec| spec.declares_rewards().then(|| range(spec.reward_range()));
+    let declared = |spec: &Spec| spec.declared_rewards().map(range);
     // A structure has its own reward range.
     if experience.structure().is_none() {
         same(REWARD_RANGE, declared(saved), declared(now))?;

@@ -1,11 +1,11 @@
 //! The runs in words.
 
+use kwik_findings::figures::confidence;
 use kwik_report::{Summary, numbers, safe};
 use kwik_rmax::{Guarantee, Stopped};
 use kwik_task::option_names::{DELTA, EPSILON, HORIZON, POLICY, RESUME, STEPS};
 
 use super::result::{RunRecord, RunResult};
-use crate::certificate::confidence;
 
 pub(super) const SPREAD_HEADER: [&str; 4] = ["over the runs", "least", "median", "greatest"];
 
@@ -170,8 +170,11 @@ pub(super) fn what_tries_buy(result: &RunResult, guarantee: Guarantee) -> String
             numbers::total(in_all)
         ),
     };
-    let (sure, chances, values) =
-        (confidence(agent.settings()), numbers::upper(chance_error), numbers::upper(value_error));
+    let (sure, chances, values) = (
+        confidence(agent.settings().delta()),
+        numbers::upper(chance_error),
+        numbers::upper(value_error),
+    );
     let bought = if agent.experience().is_deterministic() {
         "In a deterministic environment that makes its model exact.".into()
     } else if chance_error >= 1.0 {

@@ -74,8 +74,7 @@ impl Numbering {
         }
         let start = self.spec.start().unwrap_or_default().iter();
         let start = start.map(|&(state, weight)| (self.labels.state(state).into(), weight));
-        let range = self.spec.declares_rewards().then(|| self.spec.reward_range());
-        Self::of(labels, range, start.collect())
+        Self::of(labels, self.spec.declared_rewards(), start.collect())
     }
 
     /// `start` has the label and the weight of each start, if they are known.

@@ -19,7 +19,7 @@ enum Die {
 }
 
 /// A table has `die` and `face`, or a column of faces under the name of each die that it covers.
-pub(super) fn record(
+pub(crate) fn record(
     input: &Input,
     dice: &[DieLabels],
     experience: &mut Experience,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use kwik_bounds::EpisodeReturns;
+use kwik_core::Delta;
 use kwik_evaluate::{ReturnRange, ValueEstimate};
 use kwik_mdp::{Bounds, Objective};
 use kwik_report::numbers;
-use kwik_rmax::{Delta, EpisodeReturns};
 use serde::Serialize;
 
 use crate::figures::likely;
@@ -15,15 +16,16 @@ const PERCENTS: [u8; 5] = [5, 25, 50, 75, 95];
 /// The mean and the quantiles of whole episodes.
 #[derive(Clone, Debug, Serialize)]
 pub struct EpisodeReturn {
-    pub(crate) episodes: u64,
-    pub(crate) mean: f64,
-    pub(crate) approximate: Option<(f64, f64)>,
+    episodes: u64,
+    mean: f64,
+    /// An interval for the mean, which is no bound.
+    pub approximate: Option<(f64, f64)>,
     quantiles: BTreeMap<u8, f64>,
 }
 
 impl EpisodeReturn {
     /// `None` if there are no episodes. No episode can earn outside `range`.
-    pub(crate) fn new(returns: &EpisodeReturns, delta: Delta, range: (f64, f64)) -> Option<Self> {
+    pub fn new(returns: &EpisodeReturns, delta: Delta, range: (f64, f64)) -> Option<Self> {
         let quantiles = returns.quantiles(PERCENTS.map(|percent| f64::from(percent) / 100.0))?;
         let moments = returns.moments();
         Some(Self {
@@ -52,16 +54,14 @@ impl EpisodeReturn {
     }
 
     /// The mean, to the digits that its interval supports.
-    pub(crate) fn shown(&self) -> String {
+    pub fn shown(&self) -> String {
         numbers::estimate(self.mean, self.approximate)
     }
 
     /// A line for a summary's table of figures.
     pub fn field(&self) -> (&'static str, String) {
-        let likely = self.approximate.map_or(String::new(), |(lower, upper)| {
-            let (lower, upper) = numbers::interval(lower, upper);
-            format!(" (likely {lower} to {upper})")
-        });
+        let likely =
+            self.approximate.map_or(String::new(), |it| format!(" (likely {})", numbers::span(it)));
         let [low, high] = [5, 95].map(|percent| numbers::significant(self.quantiles[&percent], 3));
         let episodes = numbers::plural(self.episodes, "episode");
         let spread = match self.episodes >= 10 && low != high {

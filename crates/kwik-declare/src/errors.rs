@@ -1,13 +1,16 @@
 //! What is wrong with a structure, in the user's labels.
 
 use kwik_report::{numbers, safe};
-use kwik_rmax::{Error, Misfit, PairFault, Sample, Source, StructureError, Transition};
+use kwik_rmax::{
+    Delta, Error, Experience, Misfit, PairFault, Sample, Source, StructureError, Structured,
+    Transition,
+};
 use kwik_runtime::invalid;
 use kwik_task::Labels;
 
 const FACES_NAMED: usize = 6;
 
-pub(super) fn explain_structure(
+pub(crate) fn explain_structure(
     error: impl Into<StructureError>,
     labels: &Labels,
 ) -> kwik_runtime::Error {
@@ -49,7 +52,8 @@ fn explain_fault(fault: PairFault, labels: &Labels) -> String {
     }
 }
 
-pub(crate) fn explain_ruled_out(transition: &Transition, labels: &Labels) -> String {
+/// A transition that the structure does not have, as a sentence.
+pub fn explain_ruled_out(transition: &Transition, labels: &Labels) -> String {
     let &Transition { state, action, reward, next_state, terminal } = transition;
     format!(
         "{} led to `{}` with reward {reward}, and the episode {}; the declared structure rules that \
@@ -60,8 +64,13 @@ pub(crate) fn explain_ruled_out(transition: &Transition, labels: &Labels) -> Str
     )
 }
 
-/// The evidence, as a clause.
-pub(crate) fn explain_misfit(misfit: &Misfit, labels: &Labels) -> String {
+/// The evidence against a structure, a clause for each finding.
+pub fn misfits(experience: &Experience, labels: &Labels) -> Vec<String> {
+    let found = Delta::new(kwik_refute::FALSE_ALARMS).map(|rate| experience.misfits(rate));
+    found.iter().flatten().map(|misfit| explain_misfit(misfit, labels)).collect()
+}
+
+fn explain_misfit(misfit: &Misfit, labels: &Labels) -> String {
     match *misfit {
         Misfit::Die { die, ref faces, rare, common, .. } => {
             let die = &labels.dice()[die];

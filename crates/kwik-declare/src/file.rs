@@ -11,7 +11,7 @@ use kwik_table::{Column, Interner, Name, Role, Row, Table, Writer, label_order};
 use kwik_task::{DieLabels, check_size};
 use serde::Serialize;
 
-use super::table::{Entry, StructureTable};
+use crate::table::{Entry, StructureTable};
 
 const HEADER: [&str; 9] =
     ["state", "action", "next_state", "reward", "terminal", "start", "probability", "die", "face"];
@@ -153,7 +153,7 @@ impl Dice {
 }
 
 #[derive(Serialize)]
-pub(crate) struct StructureRow<'a> {
+struct StructureRow<'a> {
     state: &'a str,
     action: &'a str,
     next_state: &'a str,
@@ -166,7 +166,12 @@ pub(crate) struct StructureRow<'a> {
 }
 
 impl StructureTable {
-    pub(crate) fn labelled_rows(&self) -> impl Iterator<Item = StructureRow<'_>> {
+    /// Its rows, each with the keys of the CSV header.
+    pub fn json_rows(&self) -> impl Iterator<Item = impl Serialize> {
+        self.labelled_rows()
+    }
+
+    fn labelled_rows(&self) -> impl Iterator<Item = StructureRow<'_>> {
         self.rows.iter().map(|&Entry { outcome, chance, .. }| {
             let start = self.start.binary_search_by_key(&outcome.state, |start| start.0);
             let (probability, face) = match chance {
@@ -188,7 +193,9 @@ impl StructureTable {
         })
     }
 
-    pub(crate) fn write_csv(&self, out: impl Write) -> io::Result<()> {
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let mut csv = Writer::new(out, &HEADER)?;
         for row in self.labelled_rows() {
             [row.state, row.action, row.next_state].into_iter().try_for_each(|it| csv.label(it))?;

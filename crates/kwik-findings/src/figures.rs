@@ -1,16 +1,21 @@
 //! Bounds and estimates in words, tables, charts and JSON, for every job that judges a policy.
 
+use kwik_core::Delta;
 use kwik_evaluate::{Assessment, ValueEstimate};
 use kwik_mdp::{Criterion, Objective};
 use kwik_report::{IntervalPlot, numbers};
 use kwik_task::option_names::{RETURN_RANGE, REWARD_RANGE};
 use serde::Serialize;
 
-pub use crate::certificate::confidence_of;
-
 /// The caption of a [`plot`].
 pub const HOW_TO_READ: &str = "The dot is the estimate. Each line is a range that holds the true \
     figure, at the confidence given above.";
+
+/// `1 - delta` as a percentage, rounded down.
+pub fn confidence(delta: Delta) -> String {
+    let millionths = ((1.0 - delta.get()) * 1e8 + 1e-7).floor().min(1e8 - 1.0);
+    format!("{}%", millionths / 1e6)
+}
 
 /// An estimate, with its interval if that has two ends.
 pub fn likely(estimate: Option<ValueEstimate>) -> Option<(f64, f64)> {
@@ -90,10 +95,7 @@ pub fn table(rows: &[(String, Assessment)]) -> (Vec<String>, Vec<Vec<String>>) {
     };
     let row = |(name, found): &(String, Assessment)| {
         let (lower, upper) = ends(found);
-        let likely = likely(found.estimate).map_or("none".into(), |(least, most)| {
-            let (least, most) = numbers::interval(least, most);
-            format!("{least} to {most}")
-        });
+        let likely = likely(found.estimate).map_or("none".into(), numbers::span);
         kept([name.clone(), lower, upper, shown(found).unwrap_or("none".into()), likely])
     };
     let header = ["", "lower", "upper", "estimate", "approximate 95% (not a bound)"];

@@ -8,27 +8,27 @@ use kwik_runtime::{Result, invalid};
 use kwik_table::Interner;
 use kwik_task::{DieLabels, Labels, Task};
 
-use super::errors::explain_structure;
+use crate::errors::explain_structure;
 
 /// Its states and actions are numbered as they were met, and its dice and faces in their order.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct StructureTable {
-    pub(super) name: String,
-    pub(super) states: Interner,
-    pub(super) actions: Interner,
-    pub(super) dice: Vec<DieLabels>,
-    pub(super) rows: Vec<Entry>,
+pub struct StructureTable {
+    pub(crate) name: String,
+    pub(crate) states: Interner,
+    pub(crate) actions: Interner,
+    pub(crate) dice: Vec<DieLabels>,
+    pub(crate) rows: Vec<Entry>,
     /// Each start state with its weight. Empty if none is given.
-    pub(super) start: Vec<(usize, f64)>,
+    pub(crate) start: Vec<(usize, f64)>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// The action is numbered among all the sheet's actions.
-    pub(super) outcome: Transition,
-    pub(super) chance: Chance,
+    pub(crate) outcome: Transition,
+    pub(crate) chance: Chance,
     /// 0 if it comes from no file.
-    pub(super) line: u64,
+    pub(crate) line: u64,
 }
 
 impl StructureTable {
@@ -41,9 +41,9 @@ impl StructureTable {
     }
 
     /// The outcomes and rewards of `task`, with none of its chances.
-    pub(crate) fn support_of(task: &Task) -> Self {
+    pub fn support_of(task: &Task) -> Self {
         let mut sheet = Self::blank(task);
-        for (state, action) in pairs(task) {
+        for (state, action) in task.mdp.spec().each_pair() {
             for outcome in task.mdp.outcomes(state, action) {
                 sheet.push(task, (state, action), outcome, Chance::Own);
             }
@@ -55,7 +55,7 @@ impl StructureTable {
         &mut self,
         task: &Task,
         (state, action): (usize, usize),
-        kwik_mdp::Outcome { next_state, reward, terminal, .. }: kwik_mdp::Outcome,
+        Outcome { next_state, reward, terminal, .. }: Outcome,
         chance: Chance,
     ) {
         let action = self.actions.intern(&task.labels.action(state, action));
@@ -63,21 +63,22 @@ impl StructureTable {
         self.rows.push(Entry { outcome, chance, line: 0 });
     }
 
-    pub(super) fn state(&self, state: usize) -> &str {
+    pub(crate) fn state(&self, state: usize) -> &str {
         self.states.label(state).unwrap_or_default()
     }
 
-    pub(super) fn action(&self, action: usize) -> &str {
+    pub(crate) fn action(&self, action: usize) -> &str {
         self.actions.label(action).unwrap_or_default()
     }
 
-    pub(crate) fn reward_range(&self) -> Option<Bounds> {
+    /// That of its rows.
+    pub fn reward_range(&self) -> Option<Bounds> {
         let rewards = || self.rows.iter().map(|row| row.outcome.reward);
         Bounds::new(rewards().reduce(f64::min)?, rewards().reduce(f64::max)?).ok()
     }
 
     /// The states' labels, each with the labels of the actions that have rows.
-    pub(crate) fn action_lists(&self) -> (Interner, Vec<Vec<String>>) {
+    pub fn action_lists(&self) -> (Interner, Vec<Vec<String>>) {
         let mut pairs: Vec<_> =
             self.rows.iter().map(|row| (row.outcome.state, row.outcome.action)).collect();
         pairs.sort_unstable();
@@ -86,17 +87,8 @@ impl StructureTable {
         pairs.into_iter().for_each(|(state, action)| lists[state].push(self.action(action).into()));
         (self.states.clone(), lists)
     }
-}
-
-/// Every state with each of its actions.
-fn pairs(task: &Task) -> impl Iterator<Item = (usize, usize)> {
-    let spec = task.mdp.spec();
-    (0..spec.states()).flat_map(|state| (0..spec.actions(state)).map(move |action| (state, action)))
-}
-
-impl StructureTable {
     /// `labels` names the dice too. Known `rewards`, one a pair, take the place of the rows' own.
-    pub(super) fn resolve(
+    pub(crate) fn resolve(
         &self,
         spec: &Spec,
         labels: &Labels,
@@ -131,7 +123,7 @@ impl StructureTable {
     }
 
     /// The start as `labels` numbers it: the `start` column, or else the first state.
-    pub(super) fn start_in(&self, labels: &Labels) -> Vec<(usize, f64)> {
+    pub(crate) fn start_in(&self, labels: &Labels) -> Vec<(usize, f64)> {
         let start = if self.start.is_empty() { &[(0, 1.0)] } else { &self.start[..] };
         let found = |&(state, weight)| Some((labels.find_state(self.state(state))?, weight));
         start.iter().filter_map(found).collect()
@@ -140,7 +132,7 @@ impl StructureTable {
 
 /// What `task`, which is `builtin` by that name, is known to be apart from its chances. A task
 /// with no die has only its possible outcomes.
-pub(crate) fn structure_of_task(task: &Task, builtin: &str) -> StructureTable {
+pub fn structure_of_task(task: &Task, builtin: &str) -> StructureTable {
     let states = task.mdp.spec().states();
     let named = |faces: &[&str]| faces.iter().map(|&face| face.into()).collect();
     match builtin {
@@ -181,7 +173,7 @@ fn with_die(
     step: impl Fn(usize, usize, usize) -> Option<Outcome>,
 ) -> StructureTable {
     let mut sheet = StructureTable::blank(task);
-    for pair @ (state, action) in pairs(task) {
+    for pair @ (state, action) in task.mdp.spec().each_pair() {
         let rolled: Option<Vec<_>> =
             (0..faces.len()).map(|face| step(state, action, face)).collect();
         match rolled {
@@ -196,7 +188,7 @@ fn with_die(
 }
 
 /// Each variable with each of its parents, if `builtin` is factored.
-pub(crate) fn parents_of_builtin(task: &Task, builtin: &str) -> Option<Vec<(usize, usize)>> {
+pub fn parents_of_builtin(task: &Task, builtin: &str) -> Option<Vec<(usize, usize)>> {
     let machines = task.mdp.spec().states().ilog2() as usize;
     let ring = move |machine| [machines - 1, 0, 1].map(|far| (machine, (machine + far) % machines));
     (builtin == "sysadmin").then(|| (0..machines).flat_map(ring).collect())

@@ -7,10 +7,10 @@ use kwik_table::{Interner, Name};
 use kwik_task::Labels;
 use kwik_task::option_names::{ACTIONS, PARENTS};
 
-use super::errors::explain_structure;
+use crate::errors::explain_structure;
 
 /// `rewards` has the reward of each pair.
-pub(super) fn factored(
+pub(crate) fn factored(
     input: &Input,
     (spec, labels): (&Spec, &Labels),
     rewards: Vec<f64>,

@@ -1,58 +1,76 @@
 //! An assumption that the data refutes: the evidence in the user's terms, and what would mend it.
 
-use kwik_refute::{Assumption, Context, Event, Group, Refutation, Value};
+use kwik_refute::{Context, Event, Group, Refutation, Value};
 use kwik_report::{IntervalPlot, Page, Summary, numbers, safe};
 use kwik_task::Labels;
+use kwik_task::option_names::START;
 use serde::Serialize;
-
-pub use crate::audit::warn;
 
 /// The most values of a context that a sentence names, and about the most rows of a chart.
 const VALUES_NAMED: usize = 3;
 const ROWS_DRAWN: u64 = 12;
+/// The unit of tests that are shown a return or a start in place of each step.
+const EPISODE: &str = "episode";
+
+/// What a bound may rest on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the sentence that tells of each says what it is")]
+pub enum Assumption {
+    Markov,
+    Stationary,
+    Independent,
+    NoHiddenCause,
+    Propensities,
+    Transitions,
+    CountedOnce,
+    Complete,
+    Unfiltered,
+    Structure,
+    Range,
+    Seeded,
+    Planned,
+    Settled,
+    Finished,
+}
 
 /// An assumption that the data refutes.
 #[derive(Clone, Debug, Serialize)]
 pub struct Refuted {
-    /// Its name in JSON.
-    pub assumption: &'static str,
+    /// Which one.
+    pub assumption: Assumption,
     /// A clause, with no capital and no full stop.
     pub evidence: String,
     /// A sentence.
     pub remedy: String,
     #[serde(skip)]
-    pub(crate) chart: Option<EvidenceChart>,
+    chart: Option<EvidenceChart>,
 }
 
 /// How often something happened, in groups where it should be as common.
 #[derive(Clone, Debug)]
-pub(crate) struct EvidenceChart {
-    pub(crate) title: String,
+struct EvidenceChart {
+    title: String,
     /// What happened, such as "the episode ended".
-    pub(crate) event: String,
+    event: String,
     /// A group's name, its hits and its tries.
-    pub(crate) groups: Vec<(String, u64, u64)>,
+    groups: Vec<(String, u64, u64)>,
 }
 
 impl Refuted {
     /// A finding with no chart.
-    pub fn new(assumption: &'static str, evidence: String, remedy: String) -> Self {
+    pub fn new(assumption: Assumption, evidence: String, remedy: String) -> Self {
         Self { assumption, evidence, remedy, chart: None }
     }
 
     /// A dependence among transitions. `unit` is what the tests were shown, "step" or "row".
-    pub(crate) fn of_steps(found: &Refutation, labels: &Labels, unit: &str) -> Self {
+    pub fn of_steps(found: &Refutation, labels: &Labels, unit: &str) -> Self {
         let (state, action) = (labels.state(found.state), labels.action(found.state, found.action));
         let place = format!("in state `{}` with action `{}`", safe(&state), safe(&action));
-        let named = |state: usize| format!("`{}`", safe(&labels.state(state)));
-        let (subject, event) = match found.event {
-            Event::Ends => ("the chance of ending", "the episode ended".into()),
-            Event::RewardAbove(reward) => ("the reward", beyond("the reward was above", reward)),
-            Event::RewardBelow(reward) => ("the reward", beyond("the reward was below", reward)),
-            Event::LeadsTo(next) => ("the next state", format!("it led to {}", named(next))),
-            Event::LeadsAbove(next) => {
-                ("the next state", format!("it led to a state listed after {}", named(next)))
-            }
+        let subject = match found.event {
+            Event::Ends => "the chance of ending",
+            Event::RewardAbove(_) | Event::RewardBelow(_) => "the reward",
+            Event::LeadsTo(_) | Event::LeadsAbove(_) => "the next state",
         };
         let teller = Teller { found, labels: Some(labels), unit };
         let others = match found.pairs.saturating_sub(1) {
@@ -61,36 +79,30 @@ impl Refuted {
             others => format!("; {} other pairs show it too", numbers::count(others as u64)),
         };
         let claim = format!("{place}, {subject} depends on {}", teller.cause());
-        teller.refuted(claim, event, "tries", &others)
+        teller.refuted(&claim, "tries", &others)
     }
 
     /// Drift or dependence among the returns of episodes that should be alike.
-    pub(crate) fn of_returns(found: &Refutation) -> Self {
-        let event = match found.event {
-            Event::RewardBelow(total) => beyond("the return was below", total),
-            Event::RewardAbove(total) => beyond("the return was above", total),
-            _ => String::new(),
-        };
-        if found.context.assumption() == Assumption::Markov {
+    pub fn of_returns(found: &Refutation) -> Self {
+        let teller = Teller { found, labels: None, unit: EPISODE };
+        if found.context.assumption() == kwik_refute::Assumption::Markov {
             let claim = "what one policy earns depends on what it earned in the episodes before";
-            return Self { assumption: "independent", ..Self::of_episodes(found, claim, event) };
+            return Self {
+                assumption: Assumption::Independent,
+                ..teller.refuted(claim, "episodes", "")
+            };
         }
         let claim = "what one policy earns changes from earlier episodes to later ones";
-        Self::of_episodes(found, claim, event)
+        teller.refuted(claim, "episodes", "")
     }
 
     /// Drift in the rewards that follow `action`, in a log with one step a row.
     pub fn of_rows(found: &Refutation, action: &str, unit: &str) -> Self {
-        let event = match found.event {
-            Event::RewardBelow(reward) => beyond("the reward was below", reward),
-            Event::RewardAbove(reward) => beyond("the reward was above", reward),
-            _ => String::new(),
-        };
         let claim = format!("what `{}` earns changes along the log", safe(action));
         let remedy = "To mend it, use a stretch of time in which nothing changes. If the rows are \
                       sorted by something other than time, list that as a feature.";
         let teller = Teller { found, labels: None, unit };
-        Self { remedy: remedy.into(), ..teller.refuted(claim, event, "rows", "") }
+        Self { remedy: remedy.into(), ..teller.refuted(&claim, "rows", "") }
     }
 
     /// Drift or dependence among the episodes of a given policy.
@@ -100,24 +112,28 @@ impl Refuted {
         Self { remedy: remedy.into(), ..Self::of_returns(found) }
     }
 
-    /// Drift in how often episodes have `event`.
-    pub(crate) fn of_episodes(found: &Refutation, claim: &str, event: String) -> Self {
-        Teller { found, labels: None, unit: "episode" }.refuted(claim.into(), event, "episodes", "")
+    /// Drift in where episodes begin.
+    pub fn of_starts(found: &Refutation, labels: &Labels) -> Self {
+        let teller = Teller { found, labels: Some(labels), unit: EPISODE };
+        let remedy =
+            format!("To mend it, use a stretch of time in which they do not, or give {START}.");
+        let claim = "the starts change from earlier episodes to later ones";
+        Self { remedy, ..teller.refuted(claim, "episodes", "") }
     }
 
     /// The finding and its remedy, as a paragraph.
-    pub(crate) fn told(&self) -> String {
+    fn told(&self) -> String {
         let assumed = match self.assumption {
-            "markov" => "The state is not Markov",
-            "stationary" => "The chances change over time",
-            "independent" => "The episodes are not independent",
-            "no_hidden_cause" => "The actions had a hidden cause",
-            "propensities" => "The propensities are not true",
-            "transitions" => "Some rows are not transitions",
-            "counted_once" => "Rows are repeated",
-            "complete" => "Rows are lost or in conflict",
-            "unfiltered" => "Long episodes seem to have been dropped",
-            "structure" => "The structure does not fit",
+            Assumption::Markov => "The state is not Markov",
+            Assumption::Stationary => "The chances change over time",
+            Assumption::Independent => "The episodes are not independent",
+            Assumption::NoHiddenCause => "The actions had a hidden cause",
+            Assumption::Propensities => "The propensities are not true",
+            Assumption::Transitions => "Some rows are not transitions",
+            Assumption::CountedOnce => "Rows are repeated",
+            Assumption::Complete => "Rows are lost or in conflict",
+            Assumption::Unfiltered => "Long episodes seem to have been dropped",
+            Assumption::Structure => "The structure does not fit",
             _ => "The data refutes an assumption",
         };
         format!("{assumed}: {}. {}", self.evidence, self.remedy)
@@ -157,8 +173,16 @@ pub fn describe(refuted: &[Refuted], page: &mut Page) {
     }
 }
 
-fn beyond(words: &str, figure: f64) -> String {
-    format!("{words} {}", numbers::number(figure))
+/// Tells of each finding, for those who read only the figures.
+pub fn warn<'a>(refuted: impl IntoIterator<Item = &'a Refuted>, context: &kwik_runtime::Context) {
+    for Refuted { assumption, evidence, .. } in refuted {
+        match assumption {
+            Assumption::CountedOnce | Assumption::Transitions => {
+                context.note(format!("{evidence}; those are left out"))
+            }
+            _ => context.warning(format!("what assumed otherwise is withdrawn: {evidence}")),
+        }
+    }
 }
 
 /// Puts the groups of a refutation into words.
@@ -169,21 +193,40 @@ struct Teller<'a> {
 }
 
 impl Teller<'_> {
-    fn refuted(&self, claim: String, event: String, tries: &str, rest: &str) -> Refuted {
+    fn refuted(&self, claim: &str, tries: &str, rest: &str) -> Refuted {
         let [high, low] = [true, false].map(|is_high| {
             let (hits, all) = self.found.side(is_high);
             let share = numbers::significant(100.0 * hits as f64 / all as f64, 2);
             format!("{share}% of {} {tries} {}", numbers::count(all), self.side(is_high))
         });
         let assumption = match self.found.context.assumption() {
-            Assumption::Markov => "markov",
-            Assumption::Stationary => "stationary",
-            Assumption::NoHiddenCause => "no_hidden_cause",
+            kwik_refute::Assumption::Markov => Assumption::Markov,
+            kwik_refute::Assumption::Stationary => Assumption::Stationary,
+            kwik_refute::Assumption::NoHiddenCause => Assumption::NoHiddenCause,
         };
+        let event = self.event();
         let evidence = format!("{claim} ({event} in {high}, and in {low}){rest}");
         let title = claim[..1].to_uppercase() + &claim[1..];
         let chart = Some(EvidenceChart { title, event, groups: self.rows() });
         Refuted { assumption, evidence, remedy: self.remedy(), chart }
+    }
+
+    fn event(&self) -> String {
+        let (earning, arrival) =
+            if self.unit == EPISODE { ("return", "began in") } else { ("reward", "led to") };
+        match self.found.event {
+            Event::Ends => "the episode ended".into(),
+            Event::RewardAbove(it) => format!("the {earning} was above {}", numbers::number(it)),
+            Event::RewardBelow(it) => format!("the {earning} was below {}", numbers::number(it)),
+            Event::LeadsTo(it) => format!("it {arrival} `{}`", self.state(it)),
+            Event::LeadsAbove(it) => {
+                format!("it {arrival} a state listed after `{}`", self.state(it))
+            }
+        }
+    }
+
+    fn state(&self, state: usize) -> String {
+        self.labels.map_or("?".into(), |it| safe(&it.state(state)).into())
     }
 
     fn cause(&self) -> String {
@@ -253,7 +296,6 @@ impl Teller<'_> {
     /// What the context was in some neighbouring groups.
     fn name(&self, run: &[Group]) -> String {
         let [first, last] = [&run[0], &run[run.len() - 1]].map(|group| self.found.value(group));
-        let state = |state| self.labels.map_or("?".into(), |it| safe(&it.state(state)).to_string());
         match (first, last) {
             (Value::Steps(first, _), Value::Steps(_, last)) => {
                 let (unit, last) = match self.found.context {
@@ -281,11 +323,13 @@ impl Teller<'_> {
             (Value::Pair(from, action), _) => {
                 let action = self.labels.map_or("?".into(), |it| it.action(from, action));
                 match self.found.context {
-                    Context::PreviousPair => format!("`{}` in `{}`", safe(&action), state(from)),
+                    Context::PreviousPair => {
+                        format!("`{}` in `{}`", safe(&action), self.state(from))
+                    }
                     _ => format!("`{}`", safe(&action)),
                 }
             }
-            (Value::State(start), _) => format!("a start in `{}`", state(start)),
+            (Value::State(start), _) => format!("a start in `{}`", self.state(start)),
             _ => String::new(),
         }
     }

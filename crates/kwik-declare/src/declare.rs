@@ -9,23 +9,26 @@ use kwik_task::option_names::{
     BINS, DETERMINISTIC, KNOWN_SUPPORT, PARENTS, REWARDS, ROLLS, STRUCTURE,
 };
 
-use super::errors::explain_structure;
-use super::options::StructureOptions;
-use super::table::StructureTable;
-use super::{parents, rolls};
+use crate::errors::explain_structure;
+use crate::options::StructureOptions;
+use crate::table::StructureTable;
+use crate::{parents, rolls};
 
 /// The structure options, checked, with the sheet that they name.
-pub(crate) struct Declaration<'a> {
+pub struct Declaration<'a> {
     options: &'a StructureOptions,
     /// The option that declares the structure.
-    pub(crate) option: OptionName,
+    pub option: OptionName,
     /// `None` for factors, and for a known support until its table has been fetched.
-    pub(crate) sheet: Option<StructureTable>,
+    pub sheet: Option<StructureTable>,
 }
 
 impl<'a> Declaration<'a> {
     /// `None` if the options declare no structure.
-    pub(crate) fn read(
+    ///
+    /// # Errors
+    /// If they declare several, or its file cannot be read.
+    pub fn read(
         options: &'a StructureOptions,
         known_support: bool,
         deterministic: bool,
@@ -54,7 +57,10 @@ impl<'a> Declaration<'a> {
     }
 
     /// No steps yet in `source`, whose labels gain the dice.
-    pub(crate) fn for_run(mut self, source: &mut Source, context: &Context) -> Result<Experience> {
+    ///
+    /// # Errors
+    /// If the structure does not fit the environment.
+    pub fn for_run(mut self, source: &mut Source, context: &Context) -> Result<Experience> {
         ensure!(
             source.cuts().is_none(),
             usage!("{} needs Markov states, which {BINS} are not", self.option)
@@ -90,7 +96,10 @@ impl<'a> Declaration<'a> {
 
     /// No transitions yet of what logs are about. `labels` gain the dice, and unless `spec` has a
     /// start it gets the sheet's. `rewards` has the known reward of each pair.
-    pub(crate) fn for_logs(
+    ///
+    /// # Errors
+    /// If the structure does not fit the logs' states and actions.
+    pub fn for_logs(
         self,
         mut spec: Spec,
         labels: &mut Labels,
@@ -153,7 +162,7 @@ impl<'a> Declaration<'a> {
 }
 
 /// `settings`, with the return range that the structure implies, unless they have one.
-pub(crate) fn with_implied_returns(settings: Settings, experience: &Experience) -> Settings {
+pub fn with_implied_returns(settings: Settings, experience: &Experience) -> Settings {
     let structure = experience.structure().filter(|_| settings.return_range().is_none());
     let range = structure.and_then(|structure| structure.return_range(settings.objective()));
     range.map_or(settings, |range| settings.with_return_range(range))
@@ -163,20 +172,18 @@ pub(crate) fn with_implied_returns(settings: Settings, experience: &Experience) 
 fn rewards_of(source: &Source) -> Result<Vec<f64>> {
     let table = source.mdp().ok_or_else(|| usage!("{PARENTS} needs {REWARDS}"))?;
     let (spec, mut rewards) = (table.spec(), Vec::new());
-    for state in 0..spec.states() {
-        for action in 0..spec.actions(state) {
-            let mut paid = table.outcomes(state, action).map(|outcome| outcome.reward);
-            // A barred pair pays nothing, and must not widen the range.
-            let reward = paid.next().unwrap_or(spec.reward_range().lower());
-            ensure!(
-                paid.all(|other| other == reward),
-                usage!(
-                    "{PARENTS} needs {REWARDS}: the reward of {} depends on its outcome",
-                    source.labels().describe(state, action)
-                )
-            );
-            rewards.push(reward);
-        }
+    for (state, action) in spec.each_pair() {
+        let mut paid = table.outcomes(state, action).map(|outcome| outcome.reward);
+        // A barred pair pays nothing, and must not widen the range.
+        let reward = paid.next().unwrap_or(spec.reward_range().lower());
+        ensure!(
+            paid.all(|other| other == reward),
+            usage!(
+                "{PARENTS} needs {REWARDS}: the reward of {} depends on its outcome",
+                source.labels().describe(state, action)
+            )
+        );
+        rewards.push(reward);
     }
     Ok(rewards)
 }
