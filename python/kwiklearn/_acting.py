@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native
@@ -14,12 +13,14 @@ from ._environments import Env, Hosted, calling_in, is_hosted
 from ._frames import Data, tables
 from ._keywords import keywords
 from ._options import CertifyOptions, ExportOptions, RunOptions, SolveOptions
+from ._players import playing
 from ._policy_tables import policy_table
+from ._rounds import Part
 from ._simulator import Offered, Simulator
 from ._structure import Structure, rolls_table
 from ._table import Table
 from ._trials import Prescription, ask
-from ._workers import Executor, Workers, default_count
+from ._workers import Executor, workers_for
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,16 +41,19 @@ def run(env: Env, *, executor: Executor | None = None, **options: Unpack[RunOpti
     processes of kwik's own. The seed and `workers` fix the result.
     """
     options["rolls"] = rolls_table(options.get("rolls"))
-    if executor is not None and options.get("workers") is None:
-        options["workers"] = default_count(executor)
-    if options.get("workers") is not None and (executor is not None or is_hosted(env)):
-        with (
-            contextlib.closing(Workers(executor, env, options)) as workers,
-            calling_in(env, "kwik.run", options, env, history=True) as (call, given),
-        ):
-            return _run(_native.run_with(call, given, workers), given)
-    with calling_in(env, "kwik.run", options, env, history=True) as (call, given):
-        return _run(_native.run(call, given), given)
+    part = Part(_play_assignment, (env,), "`env`")
+    with (
+        workers_for(part, executor, options, is_hosted(env)) as workers,
+        calling_in(env, "kwik.run", options, env, history=True) as (call, given),
+    ):
+        return _run(_native.run(call, given, workers), given)
+
+
+def _play_assignment(
+    env: Any, options: Mapping[str, Any], assignment: str, end_turn: Callable[[], None]
+) -> str:
+    with playing(env, [], "kwik.run", options, end_turn=end_turn) as (call, given):
+        return _native.play(call, given, assignment)
 
 
 def _run(outcome: _native.BoxedResult, given: object) -> Run:

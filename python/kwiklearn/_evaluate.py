@@ -91,13 +91,12 @@ def evaluate(
         return Evaluation(found)
     policies = {"policy": policy} | ({} if baseline is None else {"baseline": baseline})
     players = [player(given, name, env) for name, given in policies.items()]
-    own, other = [*players, None][:2]
     if (logged := options.get("logged_policy")) is not None:
         options["logged_policy"] = policy_table(logged, "logged_policy")
     shown = {"log": log, "baseline": baseline}
     if env is None:
         with calling("kwik.evaluate", {**shown, **options}, policy, apart=shown) as call:
-            return Evaluation(_native.evaluate(call, own, other, None, logs, None))
+            return Evaluation(_native.evaluate(call, (*players, None)[:2], None, logs, None))
     heading, env = (policy, env), adapted(env, players)
     part, is_python = Part(_play_assignment, (env, players)), needs_python(env, players)
     with (
@@ -105,7 +104,7 @@ def evaluate(
         playing(env, players, "kwik.evaluate", {**shown, **options}, *heading, apart=shown) as both,
     ):
         call, given = both
-        return Evaluation(_native.evaluate(call, own, other, given, [], workers))
+        return Evaluation(_native.evaluate(call, (*players, None)[:2], given, [], workers))
 
 
 def _play_assignment(
@@ -115,6 +114,5 @@ def _play_assignment(
     assignment: str,
     end_turn: Callable[[], None],
 ) -> str:
-    own, other = [*players, None][:2]
     with playing(env, players, "kwik.evaluate", options, end_turn=end_turn) as (call, given):
-        return _native.evaluate_assignment(call, own, other, given, assignment)
+        return _native.evaluate_assignment(call, (*players, None)[:2], given, assignment)

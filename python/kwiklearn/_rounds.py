@@ -22,8 +22,6 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from . import _native
-from ._environments import Env, Hosted, calling_in, is_hosted
 from ._errors import Error, UsageError
 
 WATCH_SECONDS = 0.5
@@ -43,23 +41,24 @@ if sys.platform != "win32":
 
 
 class Part(NamedTuple):
-    """A worker's side of a job other than a run.
+    """A worker's side of a job.
 
     It gets the `arguments`, the options, an assignment, and a function that ends its turn.
     """
 
     function: Callable[..., str]
     arguments: tuple[Any, ...]
+    # What a message calls the arguments.
+    name: str = "the simulation or a candidate"
 
 
-def pack(env: Env | Part, options: Mapping[str, Any]) -> bytes:
+def pack(part: Part, options: Mapping[str, Any]) -> bytes:
     """Each round gets a copy, so no two workers share an environment, even on threads."""
     try:
-        return _dumps((env, dict(options), _process()))
+        return _dumps((part, dict(options), _process()))
     except (TypeError, AttributeError, ValueError, pickle.PicklingError) as error:
-        what = "the simulation or a candidate" if isinstance(env, Part) else "`env`"
         raise UsageError(
-            f"{what} cannot be sent to workers ({error}); pass a function that makes it"
+            f"{part.name} cannot be sent to workers ({error}); pass a function that makes it"
         ) from error
 
 
@@ -68,19 +67,11 @@ def play(task: bytes, assignment: str, attempt: str) -> str | Failure:
     try:
         with contextlib.ExitStack() as turn:
             turn.enter_context(_turn)
-            env, options, origin = pickle.loads(task)
+            part: Part
+            part, options, origin = pickle.loads(task)
             if origin != _process():
                 _adopt(origin, assignment)
-            if isinstance(env, Part):
-                return env.function(*env.arguments, options, assignment, turn.close)
-            if is_hosted(env):
-                env = Hosted(env, is_worker=True)
-                end_turn_once_seeded(env, turn.close)
-            else:
-                turn.close()
-            # The run has given every note and warning already.
-            with calling_in(env, "kwik.run", options, is_silent=True) as (call, given):
-                return _native.play(call, given, assignment)
+            return part.function(*part.arguments, options, assignment, turn.close)
     except (Exception, SystemExit) as error:
         return Failure(error)
 

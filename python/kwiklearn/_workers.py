@@ -10,7 +10,6 @@ from concurrent import futures
 from typing import Any, Protocol
 
 from ._display import warn
-from ._environments import Env
 from ._errors import Error, UsageError
 from ._rounds import Failure, Part, pack, play, prepare_process
 
@@ -28,9 +27,7 @@ class Executor(Protocol):
 class Workers:
     """What the native run hands its rounds to. Without an `executor`, it starts processes."""
 
-    def __init__(
-        self, executor: Executor | None, env: Env | Part, options: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, executor: Executor | None, part: Part, options: Mapping[str, Any]) -> None:
         if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
             raise UsageError(
                 "`executor` must be a concurrent.futures executor or a Dask client, "
@@ -41,7 +38,7 @@ class Workers:
         self.executor: Any = standard() if standard else executor
         self.own_pool: futures.ProcessPoolExecutor | None = None
         self.count = options["workers"]
-        self.task = pack(env, options)
+        self.task = pack(part, options)
         self.assignments: list[str] = []
         self.futures: list[futures.Future[Any]] = []
         self.losses = 0
@@ -134,7 +131,7 @@ def workers_for(
 ) -> Iterator[Workers | None]:
     """None if the native job can do without. It fills in the count of `workers` in `options`."""
     if executor is not None and options.get("workers") is None:
-        options["workers"] = default_count(executor)
+        options["workers"] = _default_count(executor)
     if options.get("workers") is None or not (needs_python or executor is not None):
         yield None
         return
@@ -142,7 +139,7 @@ def workers_for(
         yield workers
 
 
-def default_count(executor: Any) -> int:
+def _default_count(executor: Any) -> int:
     """How many tasks `executor` runs at once, as far as it tells."""
     if hasattr(executor, "nthreads"):
         return sum(executor.nthreads().values()) or 1

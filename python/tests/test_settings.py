@@ -90,7 +90,7 @@ def test_workers_play_the_environment_as_it_is_now():
 def test_a_task_drawn_at_random_may_differ_between_runs_but_not_between_workers():
     chances = iter(np.linspace(0.1, 0.9, 9))
     assert len(kwik.run(lambda: Machine(next(chances)), steps=10, runs=2).runs) == 2
-    with ThreadPoolExecutor(2) as pool, pytest.raises(kwik.InputError, match="not the run's"):
+    with ThreadPoolExecutor(2) as pool, pytest.raises(kwik.InputError, match="not the job's"):
         kwik.run(lambda: Machine(np.random.default_rng().random()), steps=600, executor=pool)
 
 
@@ -107,3 +107,13 @@ def test_an_environment_may_hold_objects_of_a_compiled_engine():
     env = Machine(chance=1)
     env.world = Compiled("World", (), {})()
     assert kwik.run(env, steps=20).total_reward == 20
+
+
+def test_an_observation_may_be_of_a_compiled_type():
+    index = Compiled("Index", (int,), {})
+
+    class Engine(Machine):
+        def step(self, action):
+            return index(0), *super().step(action)[1:]
+
+    assert kwik.run(Engine(chance=1), steps=20).total_reward == 20

@@ -237,7 +237,7 @@ class Growing(Corridor):
 @pytest.mark.parametrize(
     ("env", "options", "words"),
     [
-        (Growing, {}, "not the run's"),
+        (Growing, {}, "not the job's"),
         (Corridor, {"log": "log.csv"}, "`log`"),
         (Corridor, {"workers": 0}, "`workers=0`"),
         (Corridor, {"workers": 10**6}, "`workers`"),

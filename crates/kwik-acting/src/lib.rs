@@ -28,6 +28,9 @@ pub use kwik_rmax::{Certificate, Delta, Epsilon};
 pub use kwik_runtime::workers::Executor;
 pub use kwik_task::{Bins, Cuts, LabelList, Labels, ObjectiveOptions, SparseTable, Task, label_of};
 pub use policy::Policy;
-pub use run::{AgentKind, RunOptions, RunOutputs, RunResult, play, run, run_with};
-pub use run::{Start, load_source, run_from, same, save_steps, share_among_workers, worker_seed};
+pub use run::{AgentKind, RunOptions, RunOutputs, RunResult, run};
+pub use run::{
+    Assignment, Start, load_source, play, run_from, same, save_steps, share_among_workers,
+    worker_seed,
+};
 pub use solve::{SolveOptions, SolveResult, solve};

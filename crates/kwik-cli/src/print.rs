@@ -103,7 +103,7 @@ pub(crate) fn aside(text: impl Display) {
     flush();
     let text = format!("{text}\n");
     // There is nowhere left to report a failure of standard error.
-    suspend(|| _ = io::stderr().write_all(escape_controls(&text).as_bytes()));
+    BARS.suspend(|| _ = io::stderr().write_all(escape_controls(&text).as_bytes()));
 }
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -149,11 +149,6 @@ impl kwik_jobs::Progress for Progress {
     fn message(&self, text: &str) {
         self.0.set_message(text.to_owned());
     }
-}
-
-/// Takes the bars off the screen while something else is printed.
-fn suspend(print: impl FnOnce()) {
-    BARS.suspend(print);
 }
 
 /// `println!` that cannot panic and escapes control characters.

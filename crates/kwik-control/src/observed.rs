@@ -53,8 +53,7 @@ impl Work {
         };
         while left >= least.max(1) && !stop() {
             env.reset()?;
-            let (observations, actions, rewards, masks) = Default::default();
-            let mut episode = Episode { observations, actions, rewards, masks, end: End::Cut };
+            let mut episode = Episode::default();
             while (episode.rewards.len() as u64) < left.min(longest) && !stop() {
                 episode.observations.extend(env.observation());
                 let step = env.step(policy.act(env.observation(), env.action_mask())?)?;

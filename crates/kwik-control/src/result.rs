@@ -1,10 +1,11 @@
 //! What kernel runs came to, and its JSON form.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use kwik_findings::figures::Figures;
-use kwik_kernel::{Agent, CurvePoint};
+use kwik_kernel::CurvePoint;
 use kwik_mdp::{Bounds, Criterion, Objective};
 use kwik_runtime::{Context, JobResult, Page, Summary};
 use kwik_task::objective::quantity;
@@ -12,8 +13,8 @@ use kwik_task::{FunctionPolicy, ObjectiveFigures};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::judging::{Judged, Verdict};
-use crate::setup::{Record, Settings, Setup};
+use crate::judging::Verdict;
+use crate::setup::Settings;
 use crate::{page, summary};
 
 /// What one of the runs came to.
@@ -22,9 +23,9 @@ pub(crate) struct RunRecord {
     pub(crate) seed: u64,
     pub(crate) steps: u64,
     pub(crate) learning_steps: u64,
-    episodes: u64,
+    pub(crate) episodes: u64,
     /// This and the scores of `curve` are the agent's, which are minus any costs.
-    total_reward: f64,
+    pub(crate) total_reward: f64,
     pub(crate) curve: Vec<CurvePoint>,
     pub(crate) is_finished: bool,
     pub(crate) planning_gamma: f64,
@@ -32,35 +33,10 @@ pub(crate) struct RunRecord {
     pub(crate) verdict: Verdict,
     pub(crate) importance: Vec<f64>,
     pub(crate) visited: Vec<Vec<f64>>,
-    policy: FunctionPolicy,
+    pub(crate) policy: FunctionPolicy,
 }
 
 impl RunRecord {
-    pub(crate) fn new(
-        seed: u64,
-        agent: &Agent,
-        record: &Record,
-        judged: Judged,
-        verdict: Verdict,
-        is_finished: bool,
-    ) -> Self {
-        Self {
-            seed,
-            steps: record.steps,
-            learning_steps: agent.steps(),
-            episodes: record.episodes,
-            total_reward: record.total_reward,
-            curve: agent.curve(),
-            is_finished,
-            planning_gamma: agent.planning_discount(),
-            objective: judged.objective,
-            verdict,
-            importance: judged.policy.function().importance(),
-            visited: judged.visited,
-            policy: judged.policy,
-        }
-    }
-
     fn json(&self, sign: f64, has_range: bool) -> Value {
         let curve =
             self.curve.iter().map(|it| CurvePoint { score: it.score.map(|it| sign * it), ..*it });
@@ -93,7 +69,7 @@ pub struct KernelResult {
     pub(crate) environment: String,
     pub(crate) settings: Settings,
     pub(crate) reward_range: Option<Bounds>,
-    time_limit: Option<u64>,
+    pub(crate) time_limit: Option<NonZeroU64>,
     /// The steps that a resumed run had taken already.
     pub(crate) earlier_steps: u64,
     /// It is never empty.
@@ -101,35 +77,10 @@ pub struct KernelResult {
     pub(crate) elapsed: Duration,
     pub(crate) saved_to: Option<PathBuf>,
     /// For spelling the options that the JSON names.
-    context: Context,
+    pub(crate) context: Context,
 }
 
 impl KernelResult {
-    pub(crate) fn new(
-        Setup { source, settings, record, .. }: &Setup,
-        runs: Vec<RunRecord>,
-        elapsed: Duration,
-        saved_to: Option<PathBuf>,
-        context: &Context,
-    ) -> Self {
-        Self {
-            environment: source.name().into(),
-            settings: settings.clone(),
-            reward_range: source.spec().declared_rewards(),
-            time_limit: source
-                .time_limit()
-                .into_iter()
-                .chain(settings.episode_limit)
-                .min()
-                .map(u64::from),
-            earlier_steps: if record.episodes > 0 { record.steps } else { 0 },
-            runs,
-            elapsed,
-            saved_to,
-            context: context.clone(),
-        }
-    }
-
     pub(crate) fn has_range(&self) -> bool {
         self.reward_range.or(self.settings.return_range).is_some()
     }

@@ -7,7 +7,7 @@ use kwik_acting::{Executor, RunOptions, RunOutputs, worker_seed};
 use kwik_findings::refuted;
 use kwik_kernel::{Agent, Episode};
 use kwik_report::numbers;
-use kwik_runtime::{Context, Error, Located, Output, Progress, Result, invalid};
+use kwik_runtime::{Context, Error, JobResult, Located, Output, Progress, Result, invalid};
 use kwik_task::FunctionPolicy;
 use rayon::ThreadPool;
 
@@ -65,14 +65,22 @@ pub(crate) fn perform(
     }
     drop(progress);
     setup.source.finish()?;
-    let result = KernelResult::new(&setup, runs, began.elapsed(), options.save.clone(), context);
+    let result = KernelResult {
+        environment: setup.source.name().into(),
+        reward_range: setup.source.spec().declared_rewards(),
+        time_limit: setup.source.time_limit().into_iter().chain(settings.episode_limit).min(),
+        earlier_steps: if setup.record.episodes > 0 { earlier_steps } else { 0 },
+        settings,
+        runs,
+        elapsed: began.elapsed(),
+        saved_to: options.save.clone(),
+        context: context.clone(),
+    };
     refuted::warn(result.runs.iter().flat_map(|run| &run.verdict.refuted), context);
     if let Some(output) = &policy {
         result.policy().write(output)?;
     }
-    if let Some(output) = &report {
-        output.write_page(&crate::page::build(&result))?;
-    }
+    result.write_report(report)?;
     Ok(result)
 }
 
@@ -109,8 +117,22 @@ impl Run<'_> {
         let judged = played.at(&place)?;
         kept?;
         let verdict = judged.verdict(self.settings, &setup.source).at(place)?;
-        let is_finished = self.record.steps >= self.settings.steps;
-        Ok(RunRecord::new(self.seed, &self.agent, &self.record, judged, verdict, is_finished))
+        let Self { seed, agent, record, .. } = self;
+        Ok(RunRecord {
+            seed,
+            steps: record.steps,
+            learning_steps: agent.steps(),
+            episodes: record.episodes,
+            total_reward: record.total_reward,
+            curve: agent.curve(),
+            is_finished: record.steps >= self.settings.steps,
+            planning_gamma: agent.planning_discount(),
+            objective: judged.objective,
+            verdict,
+            importance: judged.policy.function().importance(),
+            visited: judged.visited,
+            policy: judged.policy,
+        })
     }
 
     fn learn(&mut self) -> Result<()> {

@@ -1,27 +1,13 @@
 //! Who takes a run's steps: one environment, or several copies of it.
 
-use kwik_acting::{RunOptions, share_among_workers};
-use kwik_env::{Env, Identity, Source};
+use kwik_acting::{Assignment, RunOptions, share_among_workers};
+use kwik_env::{Env, Source};
 use kwik_kernel::Episode;
-use kwik_runtime::workers::{Executor, from_json, hand_out, on_threads, to_json};
-use kwik_runtime::{Context, Result, ensure, invalid};
-use serde::{Deserialize, Serialize};
+use kwik_runtime::workers::{Executor, hand_out, on_threads, to_json};
+use kwik_runtime::{Context, Result};
 
 use crate::observed::{Observed, Rules, Work};
-use crate::{setup, together};
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// All that decides what a worker finds.
-#[derive(Serialize, Deserialize)]
-struct Assignment {
-    /// The version of kwik. It comes first, which tells this from a table agent's assignment.
-    kernel: String,
-    environment: Identity,
-    rules: Rules,
-    seed: u64,
-    work: Work,
-}
+use crate::together;
 
 /// A worker's side of an [`Executor`], for any agent: takes an assignment's steps, and returns what
 /// they showed. `env` and `options` are those of the run.
@@ -34,20 +20,9 @@ pub fn play(
     assignment: &str,
     context: &Context,
 ) -> Result<String> {
-    if !assignment.starts_with(r#"{"kernel":"#) {
-        return kwik_acting::play(env, options, assignment, context);
-    }
-    let Assignment { kernel, environment, rules, seed, work } = from_json(assignment)?;
-    ensure!(kernel == VERSION, invalid!("the run has kwik {kernel}, and a worker {VERSION}"));
-    let mut options = options.clone();
-    environment.complete(&mut options.env);
-    let source = setup::load(env, &options, context)?;
-    if let Some(difference) = environment.difference(&source.identity()) {
-        return Err(invalid!("a worker's environment is not the run's: {difference}"));
-    }
-    let episodes = play_part(&source, &rules, &work, seed, context)?;
-    source.finish()?;
-    to_json(&episodes)
+    kwik_acting::play(env, options, assignment, context, |source, (rules, work), seed| {
+        to_json(&play_part(source, &rules, &work, seed, context)?)
+    })
 }
 
 fn play_part(
@@ -119,10 +94,8 @@ impl<'a> Players<'a> {
         let seeded = parts.into_iter().zip((0..).map(seed));
         let results = match self.executor {
             Some(executor) => {
-                let assignment = |(work, seed)| {
-                    let (kernel, environment) = (VERSION.into(), source.identity());
-                    Assignment { kernel, environment, rules: rules.clone(), seed, work }
-                };
+                let assignment =
+                    |(work, seed)| (source.identity(), seed, Assignment::Kernel((rules, work)));
                 hand_out(executor, seeded.map(assignment), context)
             }
             None => {

@@ -126,8 +126,17 @@ impl Identity {
         ))
     }
 
+    /// Checks that a worker's `own` environment is this one, which the job has.
+    ///
+    /// # Errors
+    /// With the first difference.
+    pub fn check_worker(&self, own: &Self) -> Result<()> {
+        let Some(difference) = self.difference(own) else { return Ok(()) };
+        Err(invalid!("a worker's environment is not the job's: {difference}"))
+    }
+
     /// The first way in which `now` is another task, in words.
-    pub fn difference(&self, now: &Self) -> Option<String> {
+    pub(crate) fn difference(&self, now: &Self) -> Option<String> {
         let changed = |what: &str, was: String, is: String| {
             (was != is).then(|| format!("{what} was {} and is now {}", safe(&was), safe(&is)))
         };

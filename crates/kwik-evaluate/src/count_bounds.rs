@@ -30,7 +30,7 @@ pub(crate) fn bounds(
     delta: f64,
 ) -> Result<Assessment, Error> {
     let (range, states) = (&model.range, model.spec.states());
-    if policy.is_none() && !model.partition.log.has_every_state() {
+    if policy.is_none() && !model.partition.log.has_every_state {
         return Assessment::new(range.least(), range.most());
     }
     // For the logged policy, all of a state's rows count as tries of its first action.
@@ -129,7 +129,7 @@ impl PolicyBalls {
             }
         }
         let (stakes, has_every_state) =
-            (vec![[0.5; 2]; spec.pairs()], model.partition.log.has_every_state());
+            (vec![[0.5; 2]; spec.pairs()], model.partition.log.has_every_state);
         Self { bins, stakes, evidence, has_every_state, targets: Vec::new() }
     }
 

@@ -14,13 +14,13 @@ pub(crate) const END: u32 = u32::MAX;
 #[derive(Clone, Debug)]
 pub struct Log {
     spec: Spec,
-    has_every_state: bool,
+    pub(crate) has_every_state: bool,
     /// The rows of all the episodes, in order.
-    rows: Vec<Row>,
+    pub(crate) rows: Vec<Row>,
     /// Where each episode begins in `rows`. One with no rows is lost.
     beginnings: Vec<usize>,
-    loose: Vec<(Row, u64)>,
-    logged_policy: Option<Policy>,
+    pub(crate) loose: Vec<(Row, u64)>,
+    pub(crate) logged_policy: Option<Policy>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -162,25 +162,8 @@ impl Log {
         self.spec.pairs_of(row.state as usize).start + row.action as usize
     }
 
-    pub(crate) fn has_every_state(&self) -> bool {
-        self.has_every_state
-    }
-
-    pub(crate) fn logged_policy(&self) -> Option<&Policy> {
-        self.logged_policy.as_ref()
-    }
-
     pub(crate) fn episode(&self, episode: usize) -> &[Row] {
         &self.rows[self.places(episode)]
-    }
-
-    /// The rows of all the episodes.
-    pub(crate) fn rows(&self) -> &[Row] {
-        &self.rows
-    }
-
-    pub(crate) fn loose(&self) -> &[(Row, u64)] {
-        &self.loose
     }
 
     fn places(&self, episode: usize) -> std::ops::Range<usize> {
@@ -203,7 +186,7 @@ impl Log {
         if self.rows.is_empty() && self.loose.is_empty() {
             return Err(Error::Empty);
         }
-        for policy in policies.iter().copied().chain(self.logged_policy()) {
+        for policy in policies.iter().copied().chain(&self.logged_policy) {
             for step in 0..policy.steps().unwrap_or(1) {
                 for state in 0..policy.states() {
                     for (action, _) in policy.choices(step, state) {

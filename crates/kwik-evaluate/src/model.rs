@@ -103,7 +103,7 @@ impl<'a> Model<'a> {
                 partition.episodes(part).filter_map(|episode| log.episode(episode).first());
             firsts.for_each(|row| start[row.state as usize] += 1.0);
             starts_seen = Some(start.iter().sum());
-        } else if log.loose().iter().all(|(row, _)| row.next == END) {
+        } else if log.loose.iter().all(|(row, _)| row.next == END) {
             // Each row is an episode.
             start.clone_from(&visits);
             starts_seen = Some(start.iter().sum());

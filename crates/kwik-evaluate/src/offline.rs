@@ -216,7 +216,7 @@ impl<'a> Offline<'a> {
                 }
                 _ if !self.is_markov => (Assessment::UNKNOWN, None),
                 _ => {
-                    let known = term.policy.or(self.log.logged_policy());
+                    let known = term.policy.or(self.log.logged_policy.as_ref());
                     (
                         count_bounds::bounds(&model, known, &plug_in.values, delta)?.with(modelled),
                         None,

@@ -104,7 +104,7 @@ impl<'a> Partition<'a> {
             let ordered = if reward.is_sign_negative() { !bits } else { bits | 1 << 63 };
             (pair as u128) << 96 | u128::from(next) << 64 | u128::from(ordered)
         };
-        let mut loose = log.loose().to_vec();
+        let mut loose = log.loose.clone();
         loose.sort_unstable_by_key(|(row, times)| {
             (key(log.pair(row), row.next, row.reward), *times)
         });

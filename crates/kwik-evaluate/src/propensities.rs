@@ -26,7 +26,7 @@ pub(crate) fn check(log: &Log) -> Result<(), Error> {
     check_shares(log)?;
     let spec = log.spec();
     let (mut tries, mut log_wealth) = (vec![0_u64; spec.pairs()], vec![[0.0; 3]; spec.pairs()]);
-    for row in log.rows() {
+    for row in &log.rows {
         tries[log.pair(row)] += 1;
         for (sum, stake) in log_wealth[log.pair(row)].iter_mut().zip(STAKES) {
             *sum += (1.0 - stake + stake / row.propensity).ln();
@@ -52,7 +52,7 @@ pub(crate) fn check(log: &Log) -> Result<(), Error> {
 /// 1 / (k + 1), so a score of 1 / (k × propensity) for taking one has a mean of at most 1.
 fn check_shares(log: &Log) -> Result<(), Error> {
     let mut counts = vec![[0_u64; LEVELS + 1]; log.spec().states().min(STATES_SHARED)];
-    for row in log.rows().iter().filter(|row| (row.state as usize) < STATES_SHARED) {
+    for row in log.rows.iter().filter(|row| (row.state as usize) < STATES_SHARED) {
         counts[row.state as usize][(row.propensity * LEVELS as f64).ceil() as usize] += 1;
     }
     let limit = ((STAKES.len() * MOST_LIKELY * counts.len()) as f64 / FALSE_ALARM).ln();
@@ -100,7 +100,7 @@ fn check_repeats(log: &Log) -> Result<(), Error> {
 pub(crate) fn table(partition: &Partition<'_>, part: Part) -> Option<Vec<f64>> {
     let (log, spec) = (partition.log, partition.log.spec());
     let mut chances = vec![0.0; spec.pairs()];
-    if let Some(policy) = log.logged_policy() {
+    if let Some(policy) = &log.logged_policy {
         for state in 0..spec.states() {
             let first = spec.pairs_of(state).start;
             policy.choices(0, state).for_each(|(action, chance)| chances[first + action] = chance);
@@ -118,7 +118,7 @@ pub(crate) fn table(partition: &Partition<'_>, part: Part) -> Option<Vec<f64>> {
 pub(crate) fn is_a_table(log: &Log) -> bool {
     let spec = log.spec();
     let mut chances = vec![0.0; spec.pairs()];
-    let is_steady = log.rows().iter().all(|row| {
+    let is_steady = log.rows.iter().all(|row| {
         let before = std::mem::replace(&mut chances[log.pair(row)], row.propensity);
         before == 0.0 || (before - row.propensity).abs() <= 1e-9 * before
     });

@@ -9,8 +9,8 @@ pub use kwik_learn as learners;
 #[cfg(feature = "rewards")]
 pub use kwik_reward as rewards;
 pub use kwik_runtime::{
-    Cells, Context, DecimalMark, Encoding, Error, Frame, Input, JobResult, MemoryLimit, Monitor,
-    Output, Page, Progress, Result, Spelling, Summary,
+    Cells, Context, DecimalMark, Encoding, Error, ExternalError, Frame, Input, JobResult,
+    MemoryLimit, Monitor, Output, Page, Progress, Result, Spelling, Summary,
 };
 #[cfg(feature = "acting")]
 pub use kwik_select as select;

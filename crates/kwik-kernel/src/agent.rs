@@ -278,7 +278,7 @@ impl<L: Regressor> Agent<L> {
     fn plan(&mut self, stop: &(dyn Fn() -> bool + Sync)) {
         let (measure, discount) = (self.measure(), self.planning_discount());
         let is_average = matches!(measure, Measure::Average);
-        let baseline = self.curve().last().and_then(|point| point.score).filter(|_| is_average);
+        let baseline = is_average.then(|| self.curve().last()?.score).flatten();
         let in_a_row = self.state.rounds.iter().rev().take_while(|round| !round.1).count();
         let breadth = 1.0 / (1.0 + 0.5 * in_a_row as f64);
         let aim = Aim {

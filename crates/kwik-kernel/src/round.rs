@@ -45,13 +45,7 @@ impl Round {
         let (mut rng, mut played) = (Generator::seed_from_u64(self.seed), 0);
         while played < self.steps && !stop() {
             env.reset()?;
-            let mut episode = Episode {
-                observations: Vec::new(),
-                actions: Vec::new(),
-                rewards: Vec::new(),
-                masks: Vec::new(),
-                end: End::Cut,
-            };
+            let mut episode = Episode::default();
             let limit = self.episode_limit.min(self.most_steps.saturating_sub(played)).max(1);
             let result = self.play_episode(env, &mut episode, limit, &mut rng, stop);
             played += episode.actions.len() as u64;

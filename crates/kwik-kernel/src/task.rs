@@ -103,7 +103,7 @@ pub trait Environment {
 }
 
 /// How an episode came to stop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum End {
     /// The task ended.
@@ -111,11 +111,12 @@ pub enum End {
     /// The task's time limit was reached.
     Truncated,
     /// The agent stopped playing.
+    #[default]
     Cut,
 }
 
 /// One episode, as it was played.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Episode {
     /// The states, one after another: one more than there are steps.
     pub observations: Vec<f64>,

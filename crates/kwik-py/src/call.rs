@@ -128,6 +128,16 @@ impl Call {
         self.conclude(py, outcome)
     }
 
+    /// As [`Self::run_here`] if the job `calls_python`, and otherwise as [`Self::run`].
+    pub(crate) fn run_either<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        calls_python: bool,
+        job: impl FnOnce(&Context) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        if calls_python { self.run_here(py, job) } else { self.run(py, job) }
+    }
+
     /// Runs a step too short to be worth releasing the interpreter for.
     pub(crate) fn run_briefly<T>(
         &self,

@@ -1,11 +1,10 @@
 //! The job for logs with one decision a row, and its rules, which Python holds as JSON.
 
-use std::error::Error;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use kwik_jobs::trials::{Given, Prescriber, Question, Rule};
-use kwik_jobs::{Cells, Context, Input};
+use kwik_jobs::{Cells, ExternalError, Input};
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
@@ -32,7 +31,7 @@ impl Prescriber for Function {
         features: Vec<(String, Cells)>,
         lines: &[u64],
         actions: &[String],
-    ) -> Result<Input, Box<dyn Error + Send + Sync>> {
+    ) -> Result<Input, ExternalError> {
         Ok(Python::attach(|py| {
             let column = |(name, cells)| match cells {
                 Cells::Numbers(cells) => (name, cells.into_pyarray(py)).into_py_any(py),
@@ -83,8 +82,7 @@ fn trial(
     let logs = logs.collect::<PyResult<Vec<_>>>()?;
     let policies = [&question.policy, &question.baseline, &question.logged_policy];
     let calls_python = policies.iter().any(|it| matches!(it, Some(Given::Function(_))));
-    let job = move |context: &Context| question.answer(&logs, context);
-    let result = if calls_python { call.run_here(py, job) } else { call.run(py, job) };
+    let result = call.run_either(py, calls_python, move |context| question.answer(&logs, context));
     Ok(Some(BoxedResult::new(result?, call)))
 }
 

@@ -149,14 +149,14 @@ fn best_split(cells: &[Cell], context: Context) -> Option<Split> {
         }
         let mut consider = |cells: &[Cell], log_weight: &dyn Fn(usize) -> f64| {
             let mut first = Sum::default();
-            for (place, cell) in cells[..cells.len() - 1].iter().enumerate() {
-                first = first.with(cell, event);
-                let Some(log_ratio) = log_ratio(first, all) else { continue };
-                let log_evidence = log_ratio + log_prior + log_weight(place + 1);
-                if best.as_ref().is_none_or(|best| log_evidence > best.log_evidence) {
-                    let (cells, first_side) = (cells.to_vec(), place + 1);
-                    best = Some(Split { log_evidence, event, cells, first_side });
-                }
+            let splits = (1..cells.len()).filter_map(|size| {
+                first = first.with(&cells[size - 1], event);
+                Some((log_ratio(first, all)? + log_prior + log_weight(size), size))
+            });
+            if let Some((log_evidence, first_side)) = splits.min_by(|a, b| b.0.total_cmp(&a.0))
+                && best.as_ref().is_none_or(|best| log_evidence > best.log_evidence)
+            {
+                best = Some(Split { log_evidence, event, cells: cells.to_vec(), first_side });
             }
         };
         if context.is_ordered() {

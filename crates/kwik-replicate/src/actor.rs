@@ -7,15 +7,13 @@ use std::sync::Arc;
 use kwik_env::{Instance, Source};
 use kwik_mdp::{Environment, Policy};
 use kwik_report::safe;
-use kwik_runtime::{Context, Error, Input, Located, Result, invalid, usage};
+use kwik_runtime::{Context, Error, ExternalError, Input, Located, Result, invalid, usage};
 use kwik_task::option_names::LOG;
 use kwik_task::{FunctionPolicy, NamedPolicy, read_policy};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
 use serde::Deserialize;
-
-type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// A policy in the caller's own code. Without workers, it is called on the thread that called the job.
 pub trait Chooser: fmt::Debug + Send + Sync {
@@ -26,7 +24,7 @@ pub trait Chooser: fmt::Debug + Send + Sync {
     ///
     /// # Errors
     /// As for [`choose`](Self::choose).
-    fn begin(&self, _seed: u64) -> Result<(), Failure> {
+    fn begin(&self, _seed: u64) -> Result<(), ExternalError> {
         Ok(())
     }
 
@@ -35,7 +33,7 @@ pub trait Chooser: fmt::Debug + Send + Sync {
     ///
     /// # Errors
     /// If it fails. The job returns the error as [`Error::External`].
-    fn choose(&self, state: &str) -> Result<Option<String>, Failure>;
+    fn choose(&self, state: &str) -> Result<Option<String>, ExternalError>;
 }
 
 /// A policy to evaluate. It deserialises as an [`Input`] does, and the path `logged` is

@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use crate::replication::{Replication, Simulator};
 
 const MOST_WORKERS: u64 = 1024;
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// An executor is handed this many assignments a worker at a time, so that few workers stand idle.
 const ASSIGNMENTS_EACH: usize = 4;
 /// An assignment grows until it takes about this long. Its work is lost if it fails.
@@ -34,7 +33,6 @@ pub struct Pool<'a, S> {
 
 #[derive(Serialize, Deserialize)]
 struct Assignment<O> {
-    version: String,
     environment: Option<Identity>,
     order: O,
     replications: Vec<Replication>,
@@ -173,7 +171,7 @@ impl<'a, S: Simulator> Pool<'a, S> {
             let parts = replications[first..].chunks(size).take(ASSIGNMENTS_EACH * self.workers);
             let assignments = parts.map(|part| {
                 let (environment, replications) = (environment.clone(), part.to_vec());
-                to_json(&Assignment { version: VERSION.into(), environment, order, replications })
+                to_json(&Assignment { environment, order, replications })
             });
             let assignments = assignments.collect::<Result<Vec<_>>>()?;
             let (began, mut is_taken) = (Instant::now(), vec![false; assignments.len()]);
@@ -211,13 +209,8 @@ impl<'a, S: Simulator> Pool<'a, S> {
 /// # Errors
 /// If the worker's kwik or environment is not the job's, or a replication fails.
 pub fn serve<S: Simulator>(mut simulator: S, assignment: &str) -> Result<String> {
-    let Assignment::<S::Order> { version, environment, mut order, replications } =
-        from_json(assignment)?;
-    ensure!(version == VERSION, invalid!("the job has kwik {version}, and a worker {VERSION}"));
-    let both = environment.zip(simulator.identity());
-    if let Some(difference) = both.and_then(|(expected, own)| expected.difference(&own)) {
-        return Err(invalid!("a worker's environment is not the job's: {difference}"));
-    }
+    let Assignment::<S::Order> { environment, mut order, replications } = from_json(assignment)?;
+    environment.zip(simulator.identity()).map_or(Ok(()), |(job, own)| job.check_worker(&own))?;
     let outcomes = replications.into_iter().map(|at| {
         simulator.replicate(&mut order, at)?.ok_or_else(|| invalid!("a worker was interrupted"))
     });

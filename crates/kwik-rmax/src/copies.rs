@@ -50,10 +50,8 @@ impl Run {
                     self.cut_episode();
                     continue;
                 };
-                let transition = self.learn(position, action, step)?;
-                let truncated = step.truncated && !step.terminated;
                 interrupted |=
-                    watch(&CopyStep { copy, step: position.1, transition, truncated }).is_break();
+                    watch(&CopyStep { copy, ..self.learn(position, action, step)? }).is_break();
             }
         }
     }

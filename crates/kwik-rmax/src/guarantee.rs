@@ -2,8 +2,7 @@
 
 use kwik_certify::{Error, Scale, Settings};
 use kwik_core::{Coin, Delta, Epsilon, Learner};
-use kwik_mdp::Spec;
-use kwik_structure::Structure;
+use kwik_structure::{Experience, Structure};
 
 use crate::model::coin_count;
 
@@ -33,44 +32,28 @@ pub struct Guarantee {
 }
 
 impl Guarantee {
-    /// What `known_after` tries of each pair buy.
+    /// What `known_after` tries of each pair buy or, if `experience` has a structure, rolls of each die.
     ///
     /// # Errors
     /// `known_after` is 0, or the settings do not fit the declared rewards.
-    pub fn of_tries(spec: &Spec, settings: &Settings, known_after: u64) -> Result<Self, Error> {
-        Sizes::flat(spec, settings)?.buy(known_after)
+    pub fn of_tries(
+        experience: &Experience,
+        settings: &Settings,
+        known_after: u64,
+    ) -> Result<Self, Error> {
+        Sizes::new(experience, settings)?.buy(known_after)
     }
 
     /// The fewest tries that keep `value_error` within `accuracy`.
     ///
     /// # Errors
     /// The settings do not fit the declared rewards.
-    pub fn of_accuracy(spec: &Spec, settings: &Settings, accuracy: Epsilon) -> Result<Self, Error> {
-        Sizes::flat(spec, settings)?.need(accuracy)
-    }
-
-    /// What `known_after` rolls of each die of `structure` buy.
-    ///
-    /// # Errors
-    /// `known_after` is 0, or the settings do not fit the structure's rewards.
-    pub fn of_shared_tries(
-        structure: &Structure,
-        settings: &Settings,
-        known_after: u64,
-    ) -> Result<Self, Error> {
-        Sizes::shared(structure, settings)?.buy(known_after)
-    }
-
-    /// The fewest rolls of each die of `structure` that keep `value_error` within `accuracy`.
-    ///
-    /// # Errors
-    /// The settings do not fit the structure's rewards.
-    pub fn of_shared_accuracy(
-        structure: &Structure,
+    pub fn of_accuracy(
+        experience: &Experience,
         settings: &Settings,
         accuracy: Epsilon,
     ) -> Result<Self, Error> {
-        Sizes::shared(structure, settings)?.need(accuracy)
+        Sizes::new(experience, settings)?.need(accuracy)
     }
 }
 
@@ -83,24 +66,18 @@ struct Sizes {
 }
 
 impl Sizes {
-    fn flat(spec: &Spec, settings: &Settings) -> Result<Self, Error> {
-        let learners = coin_count(spec).saturating_add(spec.pairs() as u64);
-        Self::new(spec, settings, learners, (1.0, (spec.states() + 1) as f64 / 2.0))
-    }
-
-    fn shared(structure: &Structure, settings: &Settings) -> Result<Self, Error> {
-        let (learners, moved) = structure.learning_size();
-        Self::new(structure.spec(), settings, learners, (moved, moved))
-    }
-
-    /// `errors` are those of a pair's mean reward, in units of the reward range, and of its next
-    /// state in total variation, for each unit of error in a chance.
-    fn new(
-        spec: &Spec,
-        settings: &Settings,
-        learners: u64,
-        errors: (f64, f64),
-    ) -> Result<Self, Error> {
+    fn new(experience: &Experience, settings: &Settings) -> Result<Self, Error> {
+        let structure = experience.structure();
+        let spec = structure.map_or(experience.spec(), Structure::spec);
+        // The errors are those of a pair's mean reward, in units of the reward range, and of its next
+        // state in total variation, for each unit of error in a chance.
+        let (learners, errors) = match structure.map(Structure::learning_size) {
+            Some((learners, moved)) => (learners, (moved, moved)),
+            None => (
+                coin_count(spec).saturating_add(spec.pairs() as u64),
+                (1.0, (spec.states() + 1) as f64 / 2.0),
+            ),
+        };
         let scale = Scale::new(spec, settings)?;
         let step = errors.0 * (scale.most_reward - scale.least_reward)
             + scale.gamma * errors.1 * scale.span();

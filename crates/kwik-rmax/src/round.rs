@@ -7,6 +7,7 @@ use kwik_structure::Experience;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::tested_step;
+use crate::copies::CopyStep;
 use crate::run::{Run, RunError};
 
 /// A worker gets at least this many steps, if that many are left.
@@ -88,17 +89,16 @@ impl Round {
         let most_tested = if run.agent.tests_steps() { MOST_TESTED } else { 0 };
         run.agent.skip_tests_of_steps(true);
         for _ in 0..self.steps {
-            let episodes = run.episodes;
-            let transition = run.step(environment)?;
+            let CopyStep { transition, step, .. } = run.step(environment)?;
             let met = run.agent.experience().spec();
             for state in counts.spec().states()..met.states() {
                 counts.add_state(met.actions(state))?;
             }
-            if run.episodes > episodes {
+            if step == 0 {
                 counts.record_start(transition.state)?;
             }
             if tested.len() < most_tested {
-                tested.push((tested_step(&transition), run.episodes > episodes));
+                tested.push((tested_step(&transition), step == 0));
             }
             counts.record(&transition)?;
             total_reward += transition.reward;

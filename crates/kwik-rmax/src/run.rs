@@ -8,6 +8,7 @@ use kwik_mdp::{Environment, Spec, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, ObservedStep, Refuted};
+use crate::copies::CopyStep;
 
 /// With no discount and no horizon, an agent that aims at a width restarts after this many steps,
 /// or this many for each state.
@@ -169,6 +170,19 @@ impl Run {
         steps: u64,
         mut watch: impl FnMut(&Transition) -> ControlFlow<()>,
     ) -> Result<Stopped, RunError<E::Error>> {
+        self.advance_one_copy(environment, steps, |taken| watch(&taken.transition))
+    }
+
+    /// As [`advance_copies`](Self::advance_copies), in a plain environment, which is copy 0.
+    ///
+    /// # Errors
+    /// The environment fails, or contradicts what was declared.
+    pub fn advance_one_copy<E: Environment + ?Sized>(
+        &mut self,
+        environment: &mut E,
+        steps: u64,
+        mut watch: impl FnMut(&CopyStep) -> ControlFlow<()>,
+    ) -> Result<Stopped, RunError<E::Error>> {
         self.prepare_for(environment)?;
         let mut interrupted = false;
         loop {
@@ -176,13 +190,8 @@ impl Run {
                 return Ok(stopped);
             }
             // After a failure the environment may have lost its place.
-            match self.step(environment) {
-                Ok(transition) => interrupted = watch(&transition).is_break(),
-                Err(error) => {
-                    self.cut_episode();
-                    return Err(error);
-                }
-            }
+            interrupted =
+                watch(&self.step(environment).inspect_err(|_| self.cut_episode())?).is_break();
         }
     }
 
@@ -242,7 +251,7 @@ impl Run {
     pub(crate) fn step<E: Environment + ?Sized>(
         &mut self,
         environment: &mut E,
-    ) -> Result<Transition, RunError<E::Error>> {
+    ) -> Result<CopyStep, RunError<E::Error>> {
         let position = match self.going_on() {
             Some(position) => position,
             None => {
@@ -289,7 +298,7 @@ impl Run {
         (state, taken): (usize, u64),
         action: usize,
         step: Step,
-    ) -> Result<Transition, Error> {
+    ) -> Result<CopyStep, Error> {
         let limit = self.episode_limit.map_or(u64::MAX, NonZeroU64::get);
         let (reward, next_state, terminal) = (step.reward, step.next_state, step.terminated);
         let transition = Transition { state, action, reward, next_state, terminal };
@@ -301,7 +310,7 @@ impl Run {
             self.agent.set_position(Some((next_state, taken.saturating_add(1))));
         }
         self.total_reward += reward;
-        Ok(transition)
+        Ok(CopyStep { copy: 0, step: taken, transition, truncated: step.truncated && !terminal })
     }
 
     /// The agent.

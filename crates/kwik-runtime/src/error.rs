@@ -11,6 +11,9 @@ const MAX_MEMORY: OptionName = OptionName::new("max_memory");
 /// What a job returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// What the caller's own code fails with, for [`Error::External`].
+pub type ExternalError = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why a job failed.
 ///
 /// The message is whole: it includes every cause, and the value at fault. Pass it through
@@ -51,7 +54,7 @@ pub enum Error {
     Io(#[from] io::Error),
     /// The user's own environment or oracle failed. Its error is kept as it was given.
     #[error(transparent)]
-    External(Box<dyn std::error::Error + Send + Sync>),
+    External(ExternalError),
     /// A table or a planner refused its input.
     #[cfg(feature = "kwik-mdp")]
     #[error(transparent)]

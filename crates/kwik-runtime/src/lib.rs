@@ -18,7 +18,7 @@ pub mod workers;
 pub use claims::SAVE;
 pub use context::Context;
 pub use context::{Monitor, Progress};
-pub use error::{Error, Located, Result};
+pub use error::{Error, ExternalError, Located, Result};
 pub use files::{CsvWriter, Draft, Input, Output, Saved, load, save};
 pub use kwik_report::{OptionName, Spelling};
 #[cfg(feature = "reports")]

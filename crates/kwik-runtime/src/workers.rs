@@ -1,12 +1,13 @@
 //! Sharing work among threads, processes or machines.
 
-use std::error::Error as StdError;
 use std::thread;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Context, Error, Located, Result, ensure, invalid};
+use crate::{Context, Error, ExternalError, Located, Result, ensure, invalid};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Workers in other processes or on other machines.
 pub trait Executor: Sync {
@@ -15,14 +16,14 @@ pub trait Executor: Sync {
     ///
     /// # Errors
     /// If the work cannot be handed out.
-    fn submit(&self, assignments: Vec<String>) -> Result<(), Box<dyn StdError + Send + Sync>>;
+    fn submit(&self, assignments: Vec<String>) -> Result<(), ExternalError>;
 
     /// What `play` returned for each assignment last submitted, in their order. `None` if they
     /// are not all done after a moment's wait.
     ///
     /// # Errors
     /// If an assignment failed.
-    fn collect(&self) -> Result<Option<Vec<String>>, Box<dyn StdError + Send + Sync>>;
+    fn collect(&self) -> Result<Option<Vec<String>>, ExternalError>;
 
     /// The same for those that have succeeded so far, with `None` for the others.
     fn finished(&self) -> Vec<Option<String>>;
@@ -69,20 +70,23 @@ pub fn on_threads<I: Send, T: Send>(
     })
 }
 
-/// An assignment or a result, as it is sent.
+/// An assignment or a result, as it is sent: with the version of kwik.
 ///
 /// # Errors
 /// If JSON cannot hold it.
 pub fn to_json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| invalid!("cannot send a round: {error}"))
+    serde_json::to_string(&(VERSION, value))
+        .map_err(|error| invalid!("cannot send a round: {error}"))
 }
 
 /// Reads what [`to_json`] wrote.
 ///
 /// # Errors
-/// If it is of another shape.
+/// If it is from another version, or of another shape.
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| {
+    let (version, value): (String, T) = serde_json::from_str(json).map_err(|error| {
         invalid!("cannot read a round; do the run and its workers have the same kwik? {error}")
-    })
+    })?;
+    ensure!(version == VERSION, invalid!("a round came from kwik {version} to kwik {VERSION}"));
+    Ok(value)
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use kwik_replicate::{Replication, Simulator};
 use kwik_report::safe;
 use kwik_runtime::child::{self, LineChild};
-use kwik_runtime::{Context, Error, Input, Result, ensure, invalid, usage};
+use kwik_runtime::{Context, Error, ExternalError, Input, Result, ensure, invalid, usage};
 use kwik_table::{Name, Role, is_number};
 use serde_json::{Value, json};
 
@@ -32,11 +32,7 @@ pub trait Simulate: Debug + Send + Sync {
     ///
     /// # Errors
     /// If it fails. The job returns the error as [`Error::External`].
-    fn simulate(
-        &self,
-        candidate: usize,
-        seed: u64,
-    ) -> Result<Outputs, Box<dyn std::error::Error + Send + Sync>>;
+    fn simulate(&self, candidate: usize, seed: u64) -> Result<Outputs, ExternalError>;
 }
 
 pub(crate) struct Designs<'a> {

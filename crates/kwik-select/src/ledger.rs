@@ -23,20 +23,20 @@ const KIND: &str = "selection";
 const SAVE_SPACING: (Duration, u32) = (Duration::from_secs(1), 20);
 
 #[derive(Default, Serialize, Deserialize)]
-struct Saved {
-    seed: u64,
+pub(crate) struct Saved {
+    pub(crate) seed: u64,
     environment: Option<Identity>,
-    measure: Option<Measure>,
+    pub(crate) measure: Option<Measure>,
     /// Whether a replication gave the same outputs twice, once that has been tried.
-    heeds_seed: Option<bool>,
+    pub(crate) heeds_seed: Option<bool>,
     /// The candidates and the goal but for epsilon, as JSON text.
     question: Option<String>,
     /// Whether those ever changed once there were outputs to see.
     #[serde(default)]
-    is_revised: bool,
+    pub(crate) is_revised: bool,
     /// The replications that were made and count for nothing.
-    discarded: u64,
-    metrics: Vec<String>,
+    pub(crate) discarded: u64,
+    pub(crate) metrics: Vec<String>,
     /// With any that the selection now leaves out.
     candidates: Vec<Candidate>,
 }
@@ -50,7 +50,7 @@ struct Candidate {
 }
 
 pub(crate) struct Ledger {
-    saved: Saved,
+    pub(crate) saved: Saved,
     is_resumed: bool,
     /// Where each candidate of the race is among the saved ones.
     places: Vec<usize>,
@@ -132,39 +132,15 @@ impl Ledger {
         self.saved.question = question;
     }
 
-    pub(crate) fn is_revised(&self) -> bool {
-        self.saved.is_revised
-    }
-
     /// Which replications a candidate has, in order.
     pub(crate) fn indices(&self, candidate: usize) -> impl Iterator<Item = u64> {
         self.saved.candidates[self.places[candidate]].outputs.keys().copied()
-    }
-
-    pub(crate) fn seed(&self) -> u64 {
-        self.saved.seed
-    }
-
-    pub(crate) fn measure(&self) -> Option<Measure> {
-        self.saved.measure
-    }
-
-    pub(crate) fn metrics(&self) -> &[String] {
-        &self.saved.metrics
-    }
-
-    pub(crate) fn heeds_seed(&self) -> Option<bool> {
-        self.saved.heeds_seed
     }
 
     /// Notes what a second try of one replication showed.
     pub(crate) fn note_repeat(&mut self, is_same: bool) {
         self.saved.heeds_seed = Some(is_same);
         self.saved.discarded = self.saved.discarded.saturating_add(1);
-    }
-
-    pub(crate) fn discarded(&self) -> u64 {
-        self.saved.discarded
     }
 
     /// Gives up all replications, for ones that measure something else.

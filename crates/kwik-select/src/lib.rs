@@ -12,7 +12,7 @@ mod wording;
 
 use kwik_replicate::{Pool, serve};
 use kwik_runtime::workers::Executor;
-use kwik_runtime::{Context, JobResult, Output, Result, invalid};
+use kwik_runtime::{Context, JobResult, Output, Result};
 use kwik_task::option_names::{REPORT, SAVE};
 
 use self::designs::Designs;
@@ -59,9 +59,7 @@ pub fn select(
             racing::race(designs.field(options), pool, ledger, options, context)?
         }
     };
-    if let Some(output) = &report {
-        output.write_page(&result.page().ok_or_else(|| invalid!("there is no report"))?)?;
-    }
+    result.write_report(report)?;
     Ok(result)
 }
 

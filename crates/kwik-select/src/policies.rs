@@ -48,9 +48,9 @@ impl Field<'_> {
         ledger: &Ledger,
         options: &SelectOptions,
     ) -> Result<Self> {
-        let mut measure = measure(arena, ledger.seed(), options)?;
+        let mut measure = measure(arena, ledger.saved.seed, options)?;
         if let Some(saved) =
-            ledger.measure().filter(|saved| saved.is_provisional && measure.is_provisional)
+            ledger.saved.measure.filter(|saved| saved.is_provisional && measure.is_provisional)
         {
             measure = measure.lasting(saved.steps)?;
         }

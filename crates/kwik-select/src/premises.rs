@@ -16,10 +16,10 @@ impl<S> Racing<'_, S> {
     pub(crate) fn test_premises(&mut self) {
         for candidate in 0..self.field.designs.len() {
             for index in self.ledger.indices(candidate).collect::<Vec<_>>() {
-                self.inspect(Replication::new(candidate, index, self.ledger.seed()));
+                self.inspect(Replication::new(candidate, index, self.ledger.saved.seed));
             }
         }
-        if self.ledger.heeds_seed() == Some(false) {
+        if self.ledger.saved.heeds_seed == Some(false) {
             let evidence = "the simulation ignores its seed, so replications may repeat draws";
             self.end_proof(
                 Assumption::Seeded,
@@ -27,7 +27,7 @@ impl<S> Racing<'_, S> {
                 "Draw all random numbers from the seed.",
             );
         }
-        if self.ledger.is_revised() {
+        if self.ledger.saved.is_revised {
             let evidence =
                 "the saved replications were not all made for these candidates and this goal";
             let remedy = format!("For a proof, start afresh with another {SEED}.");

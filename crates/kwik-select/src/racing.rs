@@ -162,7 +162,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
             }
             let left = most
                 .saturating_sub(self.race.replications())
-                .saturating_sub(self.ledger.discarded());
+                .saturating_sub(self.ledger.saved.discarded);
             match () {
                 () if wanted.is_empty() => return Ok(Stopped::Decided),
                 () if self.context.should_stop() => return Ok(Stopped::Interrupted),
@@ -181,7 +181,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
     }
 
     fn replication(&self, candidate: usize, index: u64) -> Replication {
-        Replication::new(candidate, index, self.ledger.seed())
+        Replication::new(candidate, index, self.ledger.saved.seed)
     }
 
     /// Makes those of `round` that the ledger lacks.
@@ -218,7 +218,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
     /// Repeats the first saved replication. That shows a simulation which ignores its seed or, on
     /// resuming, has changed. Any policy may have changed under its name, so each is tried then.
     fn try_seed(&mut self, most: u64) -> Result<()> {
-        let (first, was_heeded) = (self.replication(0, 0), self.ledger.heeds_seed());
+        let (first, was_heeded) = (self.replication(0, 0), self.ledger.saved.heeds_seed);
         let tried = match was_heeded {
             None if most > 1 => self.make(&[first]).map(|()| 1)?,
             Some(true) if self.field.environment.is_some() => self.field.designs.len(),
@@ -244,7 +244,7 @@ impl<S: Simulator<Order = Option<Measure>, Outcome = Record>> Racing<'_, S> {
             );
             Ok(ControlFlow::Continue(()))
         })?;
-        if self.ledger.heeds_seed() == Some(false) {
+        if self.ledger.saved.heeds_seed == Some(false) {
             self.field.ignores_seed.inspect(|flag| flag.store(true, Relaxed));
             self.context.warning(format_args!(
                 "{} gave other outputs when it was repeated, so the simulation ignores its seed. Draw \

@@ -59,7 +59,7 @@ impl SelectResult {
             let mean = |name| {
                 outputs(candidate.estimated_from, name).sum::<Option<f64>>().map(|sum| sum / count)
             };
-            let names = ledger.metrics().iter().filter(|name| {
+            let names = ledger.saved.metrics.iter().filter(|name| {
                 *name != OUTLASTED && *name != TRUNCATED && !name.starts_with(DRIFT)
             });
             let deciding = racing
@@ -74,7 +74,7 @@ impl SelectResult {
         Self {
             replications: racing.race.replications(),
             never_varies: racing.never_varies(),
-            seed: ledger.seed(),
+            seed: ledger.saved.seed,
             goal: racing.goal,
             designs: racing.field.designs,
             metrics: racing.field.metrics,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use kwik_report::{numbers, safe};
-use kwik_runtime::{Cells, Context, Error, Input, Result, ensure, invalid, usage};
+use kwik_runtime::{Cells, Context, Error, ExternalError, Input, Result, ensure, invalid, usage};
 use kwik_table::{Column, Interner, Name, Row, Table};
 use kwik_task::option_names::ACTIONS;
 use kwik_uplift::Policy;
@@ -58,7 +58,7 @@ pub trait Prescriber: fmt::Debug + Send + Sync {
         features: Vec<(String, Cells)>,
         lines: &[u64],
         actions: &[String],
-    ) -> Result<Input, Box<dyn std::error::Error + Send + Sync>>;
+    ) -> Result<Input, ExternalError>;
 }
 
 /// A file of that name comes before a keyword.

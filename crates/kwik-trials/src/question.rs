@@ -153,9 +153,7 @@ impl Question {
             (None, _) => {}
             _ => context.note(format!("no rule was proved better, so {POLICY} is not written")),
         }
-        if let Some((output, page)) = report.and_then(|output| Some((output, result.page()?))) {
-            output.write_page(&page)?;
-        }
+        result.write_report(report)?;
         Ok(result)
     }
 

@@ -124,7 +124,7 @@ impl Bets<'_> {
             named.map(|(arm, &share)| Uncovered { arm: Some(arm), share }).collect();
         uncovered.sort_by(|a, b| b.share.total_cmp(&a.share));
         // The weights average the share of the policy that the log could take.
-        let (weights, rest) = (moments(&weights), 1.0 - shares.iter().sum::<f64>());
+        let (weights, rest) = (Moments::from_iter(weights), 1.0 - shares.iter().sum::<f64>());
         let most = weights.interval(1e-4, (0.0, f64::INFINITY)).map_or(rest, |it| it.1);
         let is_known = policy.is_whole() && !matches!(self.design, Design::Unknown);
         if !is_known && most < rest - MOST_UNCOVERED {
@@ -144,7 +144,7 @@ impl Coverage {
     fn estimate(&self, scores: &[f64], (least, most): (f64, f64)) -> Option<ValueEstimate> {
         let uncovered: f64 = self.uncovered.iter().map(|it| it.share).sum();
         (self.effective >= FEWEST_EFFECTIVE && uncovered <= MOST_UNCOVERED).then_some(())?;
-        let scores = moments(scores);
+        let scores = Moments::from_iter(scores.iter().copied());
         let (mean, (lower, upper)) = (scores.mean(), scores.interval(0.05, (least, most))?);
         // As if one more person had fallen at the end of the range (Fay and Feuer, 1997).
         let margin = |room: f64| {
@@ -155,12 +155,6 @@ impl Coverage {
             (lower.min(mean - margin(mean - least)), upper.max(mean + margin(most - mean)));
         Some(ValueEstimate::new(mean, (lower - uncovered, upper + uncovered)))
     }
-}
-
-pub(crate) fn moments(samples: &[f64]) -> Moments {
-    let mut moments = Moments::default();
-    samples.iter().for_each(|&sample| moments.add(sample));
-    moments
 }
 
 impl Trial {

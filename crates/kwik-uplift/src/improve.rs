@@ -7,7 +7,7 @@
 use kwik_bounds::Moments;
 use kwik_core::Delta;
 
-use crate::evaluate::{Bets, Findings, moments};
+use crate::evaluate::{Bets, Findings};
 use crate::outcomes::{Outcomes, Stop};
 use crate::scores::{Contrast, Design};
 use crate::search::Search;
@@ -119,7 +119,10 @@ impl Trial {
         let (gain, design) =
             (Contrast::new(self, 1.0, policy, Some(baseline)), Design::new(self, end));
         let floored = gain.floored(&design, end, self.persons() - end);
-        (moments(&self.means(0..end, |row| floored.score(outcomes, row))), floored.floor())
+        (
+            Moments::from_iter(self.means(0..end, |row| floored.score(outcomes, row))),
+            floored.floor(),
+        )
     }
 
     /// A tree from the persons before `end` alone, and their cross-fitted outcomes.

@@ -4,8 +4,9 @@
 //! first cut of the best two levels, found exactly on coarse bins. Each cut is then chosen again
 //! with all else held fixed, and those that gain no more than luck would are pruned.
 
+use kwik_bounds::Moments;
+
 use crate::bins::{Binned, COARSE, Cut, LEAST_LUCK, Mask, add, best_cut, best_option, has, totals};
-use crate::evaluate::moments;
 use crate::outcomes::Stop;
 use crate::tree::Tree;
 use crate::trial::{Error, Feature};
@@ -50,7 +51,8 @@ impl<'a> Search<'a> {
         let (mut scores, mut variance) = (Vec::with_capacity(rows.len() * (arms.len() + 1)), 0.0);
         for &row in rows {
             scores.extend(arms.iter().map(|&arm| score(row as usize, arm)));
-            variance += moments(&scores[scores.len() - arms.len()..]).variance();
+            variance +=
+                Moments::from_iter(scores[scores.len() - arms.len()..].iter().copied()).variance();
             scores.push(1.0);
         }
         Self {
@@ -79,7 +81,7 @@ impl<'a> Search<'a> {
         let mut best = (PENALTIES[0], 0.0);
         for (scores, penalty) in held_out.iter().zip(PENALTIES) {
             let gains = scores.iter().zip(&held_out[0]).map(|(own, usual)| own - usual);
-            let gains = moments(&Vec::from_iter(gains));
+            let gains = Moments::from_iter(gains);
             let assured = gains.mean() - CONVINCING * gains.standard_error();
             if assured > best.1 {
                 best = (penalty, assured);

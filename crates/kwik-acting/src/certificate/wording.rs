@@ -1,13 +1,12 @@
 //! A certificate and its assumptions in words.
 
-use kwik_findings::figures::confidence;
+use kwik_findings::figures::{ask_for_range, confidence};
 use kwik_report::{JobName, numbers};
 use kwik_rmax::Starts;
 use kwik_task::objective::{meaning, scope};
 use kwik_task::option_names::{EPSILON, GAMMA, HORIZON, START, STEPS};
 
 use super::certified::{Certified, Origin};
-use crate::figures::ask_for_range;
 
 /// A bound is no headline until it has come this share of the way from the end of the declared
 /// range to the estimate.

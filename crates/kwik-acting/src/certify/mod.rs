@@ -121,10 +121,6 @@ pub fn certify(
             ));
         }
     }
-    if let Some(output) = &report
-        && let Some(page) = result.page()
-    {
-        output.write_page(&page)?;
-    }
+    result.write_report(report)?;
     Ok(result)
 }

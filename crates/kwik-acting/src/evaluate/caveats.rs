@@ -1,14 +1,14 @@
 //! What an evaluation assumes, and why its bounds may be wide.
 
 use kwik_evaluate::Method;
+use kwik_findings::figures::ask_for_range;
 use kwik_report::numbers;
 use kwik_task::objective::meaning;
 use kwik_task::option_names::{
     HORIZON, LOGGED_POLICY, MARKOV, RETURN_RANGE, REWARD_RANGE, START, STATES, STEPS,
 };
 
-use super::result::{Account, EvaluateResult, Logged, Start};
-use crate::figures::ask_for_range;
+use super::result::{EvaluateResult, Logged, Start};
 
 /// Weights that leave fewer effective episodes than this share are worth a remark.
 const THIN_WEIGHTS: f64 = 0.01;
@@ -31,10 +31,7 @@ impl EvaluateResult {
         }
         let episodes = self.all_episodes();
         if self.unfinished as f64 > 0.001 * episodes as f64 {
-            let steps = match &self.account {
-                Account::Played(played) => played.time_limit.map(|limit| limit.to_string()),
-                Account::Logged(_) => None,
-            };
+            let steps = self.played().and_then(|it| it.time_limit).map(|limit| limit.to_string());
             remarks.push(format!(
                 "{} of {} stopped before the task ended, and the {} allow for whatever would \
                  have followed. If only the first steps matter to you, add {}.",
@@ -77,8 +74,7 @@ impl EvaluateResult {
 
     /// Why there is a horizon that nobody asked for, and what it leaves out.
     fn choice_of_horizon(&self) -> Option<String> {
-        let Account::Played(played) = &self.account else { return None };
-        let left_out = match played.outlasting? {
+        let left_out = match self.played()?.outlasting? {
             0 => "No episode lasted longer.".into(),
             count => format!(
                 "{} of {} lasted longer, so the whole total may be very different.",

@@ -13,7 +13,9 @@ pub fn explain(error: Error, labels: &Labels) -> kwik_runtime::Error {
     match error {
         Error::Declared(error) => certificate::explain(error, labels),
         Error::Policy(error) => labels.explain(&error),
-        Error::ReturnRange { lower, upper } => outside_range(lower, upper),
+        Error::ReturnRange { .. } => kwik_runtime::Error::Contradiction(format!(
+            "{error}; {RETURN_RANGE} must hold what any episode earns from any point on"
+        )),
         Error::Crossed { .. } => kwik_runtime::Error::Contradiction(format!(
             "{error}, so none is given; that happens by bad luck, with a chance of at most delta, \
              or if an assumption is false in a way that no test shows"
@@ -47,43 +49,5 @@ pub fn explain(error: Error, labels: &Labels) -> kwik_runtime::Error {
              {COLUMN}"
         ),
         error => invalid!("{error}"),
-    }
-}
-
-fn outside_range(lower: f64, upper: f64) -> kwik_runtime::Error {
-    kwik_runtime::Error::Contradiction(format!(
-        "{}; {RETURN_RANGE} must hold what any episode earns from any point on",
-        Error::ReturnRange { lower, upper }
-    ))
-}
-
-/// Why a policy could not be judged under one objective.
-pub(super) enum Failure {
-    /// A return lies outside this declared range, which another objective may keep to.
-    Range(f64, f64),
-    Other(kwik_runtime::Error),
-}
-
-impl Failure {
-    pub(super) fn new(error: Error, labels: &Labels) -> Self {
-        match error {
-            Error::ReturnRange { lower, upper } => Self::Range(lower, upper),
-            error => Self::Other(explain(error, labels)),
-        }
-    }
-}
-
-impl From<kwik_runtime::Error> for Failure {
-    fn from(error: kwik_runtime::Error) -> Self {
-        Self::Other(error)
-    }
-}
-
-impl From<Failure> for kwik_runtime::Error {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Range(lower, upper) => outside_range(lower, upper),
-            Failure::Other(error) => error,
-        }
     }
 }

@@ -10,9 +10,9 @@ use kwik_runtime::{Context, Input, Result, ensure, invalid, usage};
 use kwik_task::FunctionPolicy;
 use kwik_task::{Episodic, ObjectiveOptions};
 
-use super::default_objective::judge;
+use super::default_objective::{Failure, judge};
 use super::differences::{Differences, frequencies};
-use super::errors::{Failure, explain};
+use super::errors::explain;
 use super::options::Plan;
 use super::result::{Account, EvaluateResult, Logged, Start, Uncovered};
 use crate::audit::Verdict;
@@ -66,7 +66,7 @@ pub(super) fn evaluate(
     let subject = |policy: &Option<_>| policy.map_or(Subject::Logged, Subject::Given);
     let (_busy, stop) = (context.busy("evaluating"), || context.check_wanted().is_err());
     let verdict = Verdict::new(&logs, true);
-    judge(&options.objective, episodic(&logs), context, |objective| {
+    judge(&options.objective, (episodic(&logs), &logs.labels), context, |objective| {
         let inquiry = Inquiry::new((&logs, &prepared, &verdict), objective, plan.delta, context)?;
         let offline = Offline::new(&prepared.log, inquiry.range, plan.delta).with_stop(&stop);
         let offline = match verdict.of_counts {
@@ -74,8 +74,7 @@ pub(super) fn evaluate(
             None if options.markov => offline.without_weights(),
             None => offline,
         };
-        let findings = offline.evaluate(subject(&policies[0]), policies.get(1).map(subject));
-        let findings = findings.map_err(|error| Failure::new(error, &logs.labels))?;
+        let findings = offline.evaluate(subject(&policies[0]), policies.get(1).map(subject))?;
         let names = plan.players.iter().map(|it| it.name()).collect();
         Ok(inquiry.tested(inquiry.result(findings, &policies, names, None)?, options.markov))
     })
@@ -102,14 +101,12 @@ pub(crate) fn improve(
     context: &Context,
 ) -> Result<(Policy, EvaluateResult)> {
     let prepared = logs.for_bounds(true, context)?;
-    judge(objective, episodic(logs), context, |judged| {
+    judge(objective, (episodic(logs), &logs.labels), context, |judged| {
         let inquiry = Inquiry::new((logs, &prepared, verdict), judged, delta, context)?;
         let stop = || context.check_wanted().is_err();
         let offline = Offline::new(&prepared.log, inquiry.range, spent).with_stop(&stop);
-        let found =
-            if verdict.of_counts.is_some() { offline.without_model() } else { offline }.improve();
-        let Improvement { mut policy, findings, .. } =
-            found.map_err(|error| Failure::new(error, &logs.labels))?;
+        let offline = if verdict.of_counts.is_some() { offline.without_model() } else { offline };
+        let Improvement { mut policy, findings, .. } = offline.improve()?;
         if policy.steps() == Some(1) && objective.horizon.is_none() {
             let states = (0..policy.states()).map(|state| policy.choices(0, state));
             policy = Policy::stochastic(states).map_err(|error| logs.labels.explain(&error))?;
@@ -132,8 +129,7 @@ impl<'a> Inquiry<'a> {
         context: &Context,
     ) -> Result<Self, Failure> {
         let goal = objective.objective()?;
-        let range = ReturnRange::new(goal, logs.spec.reward_range(), objective.return_range);
-        let range = range.map_err(|error| Failure::new(error, &logs.labels))?;
+        let range = ReturnRange::new(goal, logs.spec.reward_range(), objective.return_range)?;
         let layers = goal.steps().unwrap_or(1) as f64;
         context.check_memory("the model", 60.0 * layers * logs.spec.pairs() as f64)?;
         Ok(Self { logs, prepared, verdict, objective, range, delta })

@@ -62,11 +62,7 @@ pub fn evaluate_with(
         result.refuted.iter().filter(|it| it.assumption != Assumption::Complete),
         context,
     );
-    if let Some(output) = &report
-        && let Some(page) = result.page()
-    {
-        output.write_page(&page)?;
-    }
+    result.write_report(report)?;
     Ok(result)
 }
 

@@ -15,9 +15,8 @@ use kwik_task::option_names::{EPSILON, LOG, STEPS};
 use kwik_task::{Episodic, ObjectiveOptions};
 
 use super::averaging::{self, Trajectories};
-use super::default_objective::judge;
+use super::default_objective::{Failure, judge};
 use super::differences::Differences;
-use super::errors::Failure;
 use super::options::Plan;
 use super::result::{Account, EvaluateResult, Played};
 
@@ -79,7 +78,7 @@ pub(super) fn play(
     } else {
         let limits = (options.steps.unwrap_or(USUAL_STEPS), options.episode_limit);
         let (episodic, is_piloted) = arena.episodic(options.seed.unwrap_or(0), limits)?;
-        judge(arena.objective(), episodic, context, |judged| {
+        judge(arena.objective(), (episodic, arena.source().labels()), context, |judged| {
             play_under((judged, episodic, is_piloted), &arena, plan, executor, context)
         })?
     };
@@ -112,8 +111,7 @@ fn play_under(
 ) -> Result<EvaluateResult, Failure> {
     let (options, labels, players) = (plan.options, arena.source().labels(), plan.players.len());
     let (goal, is_given) = (objective.objective()?, arena.objective().is_given());
-    let refusal = |error| Failure::new(error, labels);
-    let range = arena.return_range(goal).map_err(refusal)?;
+    let range = arena.return_range(goal)?;
     let is_reachable = (range.most() - range.least()).is_finite() || !range.is_declared();
     let epsilon = options.epsilon.filter(|_| is_given || is_reachable);
 
@@ -125,7 +123,7 @@ fn play_under(
         play = play.with_episode_returns();
     }
     if let Some(epsilon) = epsilon {
-        play = play.with_epsilon(epsilon).map_err(refusal)?;
+        play = play.with_epsilon(epsilon)?;
     }
     if let Some(limit) = options.episode_limit {
         play = play.with_episode_limit(limit);
@@ -146,14 +144,13 @@ fn play_under(
         options.steps.or((epsilon.is_none() && options.episodes.is_none()).then_some(USUAL_STEPS));
     let mut visits = vec![0; labels.states()];
     let pool = Pool::new(|| Episodes(arena.stage(&[])), options.workers, executor, context)?;
-    let stopped =
-        play_rounds(&mut play, pool, (plan, steps), &mut visits, context)?.map_err(refusal)?;
+    let stopped = play_rounds(&mut play, pool, (plan, steps), &mut visits, context)?;
     ensure!(
         play.episodes() > 0 || !is_given && episodic != Episodic::Endless,
         invalid!("no episode was completed in {}", numbers::plural(play.steps(), "step"))
     );
 
-    let (evaluation, declared) = (play.evaluation().map_err(refusal)?, arena.declared(goal));
+    let (evaluation, declared) = (play.evaluation()?, arena.declared(goal));
     let played = [
         (kwik_evaluate::Player::Policy, Some(evaluation.policy)),
         (kwik_evaluate::Player::Baseline, evaluation.baseline),
@@ -193,14 +190,14 @@ fn play_under(
     Ok(result)
 }
 
-/// Plays for at most `steps`. The inner error is that of rewards which contradict what was declared.
+/// Plays for at most `steps`.
 fn play_rounds(
     play: &mut Play,
     mut pool: Pool<'_, Episodes<'_>>,
     (plan, steps): (&Plan<'_>, Option<u64>),
     visits: &mut [u64],
     context: &Context,
-) -> Result<Result<Ending, kwik_evaluate::Error>> {
+) -> Result<Ending, Failure> {
     let (players, seed) = (plan.players.len(), plan.options.seed.unwrap_or(0));
     let episodes = plan.options.episodes.map(u64::from);
     let progress = match episodes {
@@ -228,8 +225,8 @@ fn play_rounds(
             Ok(ControlFlow::Continue(()))
         })?;
         if let Some(ending) = ending.or(context.should_stop().then_some(Ok(Ending::Interrupted))) {
-            return Ok(ending);
+            return Ok(ending?);
         }
     }
-    Ok(Ok(Ending::Episodes))
+    Ok(Ending::Episodes)
 }

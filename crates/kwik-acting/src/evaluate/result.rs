@@ -52,7 +52,11 @@ impl EvaluateResult {
     }
 
     pub(super) fn long_runs(&self) -> Option<LongRuns> {
-        if let Account::Played(played) = &self.account { played.long_runs } else { None }
+        self.played()?.long_runs
+    }
+
+    pub(super) fn played(&self) -> Option<&Played> {
+        if let Account::Played(played) = &self.account { Some(played) } else { None }
     }
 
     pub(super) fn withdraw(&mut self) {
@@ -87,13 +91,6 @@ impl EvaluateResult {
     /// The logged episodes whose rows do not fit together.
     pub(crate) fn broken(&self) -> usize {
         self.logged().map_or(0, |logged| logged.broken)
-    }
-
-    pub(super) fn method(&self) -> Method {
-        match &self.account {
-            Account::Played(_) => Method::Returns,
-            Account::Logged(logged) => logged.methods[0],
-        }
     }
 }
 
@@ -236,10 +233,6 @@ impl Serialize for EvaluateResult {
             more_episodes: self.more_needed().filter(|_| self.episodes > 0),
             differences: self.differences.as_ref().map(|it| it.rows.as_slice()),
         };
-        let (played, logged) = match &self.account {
-            Account::Played(played) => (Some(played), None),
-            Account::Logged(logged) => (None, Some(logged)),
-        };
         Json {
             worth: Worth {
                 figures: evaluation.policy.into(),
@@ -249,12 +242,12 @@ impl Serialize for EvaluateResult {
             refuted: &self.refuted,
             no_bounds: (!self.range.is_declared())
                 .then(|| self.long_runs().map_or("no_reward_range", |_| "average")),
-            method: self.method(),
+            method: self.logged().map_or(Method::Returns, |logged| logged.methods[0]),
             steps: self.steps,
             episodes: self.episodes,
             unfinished: self.unfinished,
-            played,
-            logged,
+            played: self.played(),
+            logged: self.logged(),
             figures: self.objective().into(),
             objective: quantity(self.objective()),
             delta: self.delta,

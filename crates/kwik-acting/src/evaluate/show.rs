@@ -7,7 +7,7 @@ use kwik_report::{Page, Summary, numbers};
 use kwik_runtime::JobResult;
 use kwik_task::objective::quantity;
 
-use super::result::{Account, EvaluateResult};
+use super::result::EvaluateResult;
 
 const UNCOVERED: [&str; 3] = ["state", "action", "visits an episode"];
 const ROWS_PRINTED: usize = 5;
@@ -43,16 +43,13 @@ impl EvaluateResult {
     fn fields(&self) -> Vec<(&'static str, String)> {
         let mut fields = Vec::from_iter(self.episode_returns[0].as_ref().map(|it| it.field()));
         fields.extend(self.has_bounds().then(|| ("bounds from", self.basis())));
-        if let Account::Logged(logged) = &self.account {
-            let effective = logged.effective_episodes.map(|it| numbers::count(it as u64));
-            fields.extend(effective.map(|episodes| ("effective episodes", episodes)));
-        }
+        let effective = self.logged().and_then(|logged| logged.effective_episodes);
+        fields.extend(effective.map(|it| ("effective episodes", numbers::count(it as u64))));
         fields
     }
 
     fn uncovered(&self) -> Vec<Vec<String>> {
-        let Account::Logged(logged) = &self.account else { return Vec::new() };
-        let rows = logged.uncovered.iter().map(|gap| {
+        let rows = self.logged().into_iter().flat_map(|logged| &logged.uncovered).map(|gap| {
             let action = gap.action.clone().unwrap_or_else(|| "(none given)".into());
             vec![gap.state.clone(), action, numbers::significant(gap.visits, 2)]
         });
@@ -87,7 +84,6 @@ impl JobResult for EvaluateResult {
         let (header, figures) = table(&self.rows());
         summary.table(&header, figures).gap().fields(self.fields());
         if let Some((text, header, rows)) = self.changes() {
-            let header = header.each_ref().map(String::as_str);
             summary.gap().paragraph(text).gap().table(&header, rows.into_iter().take(ROWS_PRINTED));
         }
         let uncovered = self.uncovered();
@@ -139,7 +135,7 @@ impl JobResult for EvaluateResult {
         self.remarks().into_iter().for_each(|remark| _ = page.paragraph(remark));
         if let Some((text, header, rows)) = self.changes() {
             page.section("Where the two differ").paragraph(text);
-            page.table(&header.each_ref().map(String::as_str), rows);
+            page.table(&header, rows);
         }
         let uncovered = self.uncovered();
         if !uncovered.is_empty() {

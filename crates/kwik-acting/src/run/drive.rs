@@ -7,20 +7,19 @@ use std::time::{Duration, Instant};
 use kwik_env::{Instance, Source};
 use kwik_mdp::Position;
 use kwik_report::numbers;
-use kwik_rmax::{Certificate, CopyStep, Run, RunError, Stopped, Transition};
+use kwik_rmax::{Certificate, CopyStep, Run, RunError, Stopped};
 use kwik_runtime::{Context, Error, Located, Output, Progress, Result};
 use kwik_task::Labels;
 use kwik_task::option_names::EPSILON;
 
-use super::clock::{Clock, Clocked};
 use super::curve::Curve;
 use super::log::Log;
 use super::result::RunRecord;
 use super::rounds::Workers;
-use super::saved::{self, SavedRun};
+use super::saved::{KIND, SavedRun};
 use super::seed::environment_seed;
 use super::setup::Setup;
-use crate::certificate::explain;
+use crate::certificate::{Certified, explain};
 
 /// A run has stalled once its steps have grown this many times over, with nothing gained.
 const STALL_GROWTH: u64 = 16;
@@ -54,7 +53,8 @@ struct Live<'a> {
     index: u64,
     run: Run,
     instance: Instance,
-    clock: Clock,
+    /// Whether the environment has cut an episode short.
+    has_truncated: bool,
     log: Option<Log<'a>>,
     curve: Option<Curve>,
 }
@@ -79,8 +79,8 @@ impl Driver<'_> {
             index,
             run: self.setup.run.clone(),
             instance: self.open(seed)?,
-            clock: Clock::new(&self.setup.run),
-            log: self.log.map(Log::new),
+            has_truncated: false,
+            log: self.log.map(|output| Log::new(output, &self.setup.run)),
             curve: self.keeps_curve.then(|| Curve::new(self.setup.run.steps(), self.setup.steps)),
         };
         if self.save.is_some_and(|output| output.is_replaceable() && !output.path().exists()) {
@@ -108,7 +108,7 @@ impl Driver<'_> {
             Err(RunError::Environment(error)) => Err(error),
             Ok(stopped) => Ok(stopped),
         };
-        let Live { run, instance, clock, mut log, curve, .. } = live;
+        let Live { run, instance, has_truncated, mut log, mut curve, .. } = live;
         let position = instance.position();
         drop(instance);
         if self.keeps_files() {
@@ -119,10 +119,18 @@ impl Driver<'_> {
         let stopped = stopped.at(place)?;
         kept?;
         let certificate = self.certificate(&run).map_err(|error| explain(error, &labels))?;
-        let mut outcome =
-            RunRecord::new(run, certificate, seed, stopped, curve, index == 0, labels);
-        outcome.was_truncated = clock.has_truncated.get();
-        Ok(outcome)
+        curve.iter_mut().for_each(|curve| curve.finish(&run, &certificate));
+        Ok(RunRecord {
+            seed,
+            steps: run.steps(),
+            episodes: run.episodes(),
+            total_reward: run.total_reward(),
+            stopped,
+            figures: Certified::of_agent(run.agent(), &certificate, &labels).json(),
+            curve,
+            has_truncated,
+            whole: (index == 0).then(|| Box::new((run, certificate, labels))),
+        })
     }
 
     /// After Ctrl-C, planning that drags on is cut short. The bounds still hold.
@@ -195,37 +203,25 @@ impl Driver<'_> {
     }
 
     fn stretch(&self, live: &mut Live<'_>, until: u64) -> Result<Stopped, RunError<Error>> {
-        if let (Instance::Program(copies), 2..) = (&mut live.instance, self.source.copies()) {
-            // The copies step together, so a stretch may run a little over.
-            let mut left = until.saturating_sub(live.run.steps());
-            let watch = |taken: &CopyStep| {
-                let place = live.clock.follow(taken);
-                live.log.iter_mut().for_each(|log| log.add(&taken.transition, place));
-                left = left.saturating_sub(1);
-                let goes_on = left > 0 && !self.context.should_stop();
-                if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            };
-            let last = self.setup.steps.unwrap_or(u64::MAX);
-            let stopped = live.run.advance_copies(copies.as_mut(), last, watch)?;
-            return Ok(if stopped == Stopped::Interrupted && left == 0 {
-                Stopped::Steps
-            } else {
-                stopped
-            });
-        }
-        // Only a run with no limit stops once its width is out of reach, so `watch` ends its stretch.
         let mut left = until.saturating_sub(live.run.steps());
+        // Only a run with no limit stops once its width is out of reach, so `watch` ends its stretch.
         let until = if self.setup.steps.is_none() && left > 0 { u64::MAX } else { until };
-        let watch = |transition: &Transition| {
-            if let Some(log) = &mut live.log {
-                log.add(transition, live.clock.place());
-            }
-            left -= 1;
+        let watch = |taken: &CopyStep| {
+            live.has_truncated |= taken.truncated;
+            live.log.iter_mut().for_each(|log| log.add(taken));
+            left = left.saturating_sub(1);
             let goes_on = left > 0 && !self.context.should_stop();
             if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let stopped =
-            live.run.advance_with(&mut Clocked(&mut live.instance, &live.clock), until, watch)?;
+        let stopped = match (&mut live.instance, self.source.copies()) {
+            // The copies step together, so a stretch may run a little over.
+            (Instance::Program(copies), 2..) => live.run.advance_copies(
+                copies.as_mut(),
+                self.setup.steps.unwrap_or(u64::MAX),
+                watch,
+            )?,
+            (instance, _) => live.run.advance_one_copy(instance, until, watch)?,
+        };
         Ok(if stopped == Stopped::Interrupted && left == 0 { Stopped::Steps } else { stopped })
     }
 
@@ -264,7 +260,7 @@ impl Driver<'_> {
         let Some(output) = self.save else { return Ok(()) };
         let (saved, log) =
             (SavedRun::new(run, self.setup, self.source, labels), log.and_then(Log::length));
-        saved::save(output, &SavedRun { position, log, ..saved })
+        kwik_runtime::save(output, KIND, &SavedRun { position, log, ..saved })
     }
 }
 

@@ -4,13 +4,11 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use kwik_rmax::Transition;
+use kwik_rmax::{CopyStep, Run};
 use kwik_runtime::{Draft, Located, Output, Result};
 use kwik_table::Writer;
 use kwik_task::Labels;
 use serde::{Deserialize, Serialize};
-
-use super::clock::Place;
 
 const HEADER: [&str; 7] =
     ["state", "action", "reward", "next_state", "terminal", "episode", "step"];
@@ -18,7 +16,11 @@ const HEADER: [&str; 7] =
 /// Rows wait in memory for the next checkpoint, so a kill leaves the rows that the save has counted.
 pub(super) struct Log<'a> {
     output: &'a Output,
-    waiting: Vec<(Transition, Place)>,
+    /// Each step with the number of its episode.
+    waiting: Vec<(CopyStep, u64)>,
+    /// The episodes begun, and the number of that under way in each copy of the environment.
+    episodes: u64,
+    under_way: Vec<u64>,
     /// Open from the first flush on, if the output is a pipe.
     pipe: Option<Draft>,
     written: u64,
@@ -39,12 +41,18 @@ impl LogLength {
 }
 
 impl<'a> Log<'a> {
-    pub(super) fn new(output: &'a Output) -> Self {
-        Self { output, waiting: Vec::new(), pipe: None, written: 0 }
+    pub(super) fn new(output: &'a Output, run: &Run) -> Self {
+        let (episodes, under_way) = (run.episodes(), vec![run.episodes().saturating_sub(1)]);
+        Self { output, waiting: Vec::new(), episodes, under_way, pipe: None, written: 0 }
     }
 
-    pub(super) fn add(&mut self, transition: &Transition, place: Place) {
-        self.waiting.push((*transition, place));
+    pub(super) fn add(&mut self, taken: &CopyStep) {
+        self.under_way.resize(self.under_way.len().max(taken.copy + 1), 0);
+        if taken.step == 0 {
+            (self.under_way[taken.copy], self.episodes) =
+                (self.episodes, self.episodes.saturating_add(1));
+        }
+        self.waiting.push((*taken, self.under_way[taken.copy]));
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -56,14 +64,14 @@ impl<'a> Log<'a> {
             0 => Writer::new(Vec::new(), &HEADER)?,
             _ => Writer::without_header(Vec::new()),
         };
-        for (transition, place) in self.waiting.drain(..) {
+        for (CopyStep { transition, step, .. }, episode) in self.waiting.drain(..) {
             row.label(&labels.state(transition.state))?;
             row.label(&labels.action(transition.state, transition.action))?;
             row.number(transition.reward)?;
             row.label(&labels.state(transition.next_state))?;
             row.boolean(transition.terminal)?;
-            row.integer(place.episode)?;
-            row.integer(place.step)?;
+            row.integer(episode)?;
+            row.integer(step)?;
             row.end_row()?;
         }
         Ok(row.finish()?)

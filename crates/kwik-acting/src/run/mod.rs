@@ -1,6 +1,5 @@
 //! Learning to act in an unknown environment.
 
-mod clock;
 mod curve;
 mod drive;
 mod log;
@@ -32,7 +31,7 @@ use crate::policy::write_policy;
 
 pub use self::options::{AgentKind, RunOptions};
 pub use self::result::RunResult;
-pub use self::rounds::{play, share_among_workers};
+pub use self::rounds::{Assignment, play, share_among_workers};
 pub use self::saved::save_steps;
 pub use self::seed::worker_seed;
 pub use self::setup::same;
@@ -88,27 +87,6 @@ pub fn run(env: &Env, options: &RunOptions, context: &Context) -> Result<RunResu
     run_from(env, Start::Afresh, RunOutputs::claim(options, context)?, options, None, context)
 }
 
-/// As [`run()`], with the rounds of [`RunOptions::workers`] played wherever `executor` sends them.
-/// The result is the same as on threads.
-///
-/// # Errors
-/// As [`run()`], and if the executor fails.
-pub fn run_with(
-    env: &Env,
-    options: &RunOptions,
-    executor: &dyn Executor,
-    context: &Context,
-) -> Result<RunResult> {
-    run_from(
-        env,
-        Start::Afresh,
-        RunOutputs::claim(options, context)?,
-        options,
-        Some(executor),
-        context,
-    )
-}
-
 /// The agent that a run would begin with, and its labels.
 pub(super) fn new_agent(
     env: &Env,
@@ -131,10 +109,11 @@ pub fn load_source(env: &Env, options: &RunOptions, context: &Context) -> Result
     env.source(&options.env, &options.objective, options.reward_range, implied, context)
 }
 
-/// As [`run_with`], from what has been read already.
+/// As [`run()`], from what has been read already. Any `executor` gets the rounds of
+/// [`RunOptions::workers`], and the result is the same as on threads.
 ///
 /// # Errors
-/// As that does.
+/// As that does, and if the executor fails.
 pub fn run_from(
     env: &Env,
     start: Start,
@@ -150,7 +129,7 @@ pub fn run_from(
         Start::Saved(saved) => (Some(saved), None),
         Start::Loaded(source, steps) => (None, Some((*source, steps))),
     };
-    let saved = saved.map(|file| saved::parse(&file)).transpose()?;
+    let saved = saved.map(|file| file.parse(saved::KIND)).transpose()?;
     let ((source, structured), taken) = match loaded {
         Some((source, steps)) => ((source, None), steps),
         None => (open_source(env, options, saved.as_ref(), context)?, 0),
@@ -200,9 +179,7 @@ pub fn run_from(
     if let Some(output) = &policy {
         write_policy(output, &result.policy())?;
     }
-    if let Some(output) = &report {
-        output.write_page(&page::build(&result))?;
-    }
+    result.write_report(report)?;
     Ok(result)
 }
 

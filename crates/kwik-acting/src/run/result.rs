@@ -33,10 +33,10 @@ pub(super) struct RunRecord {
     pub(super) curve: Option<Curve>,
     /// Whether the environment cut an episode short.
     #[serde(skip)]
-    pub(super) was_truncated: bool,
+    pub(super) has_truncated: bool,
     /// Kept for the first run only, so that memory does not grow with the runs.
     #[serde(skip)]
-    whole: Option<Box<(Run, Certificate, Arc<Labels>)>>,
+    pub(super) whole: Option<Box<(Run, Certificate, Arc<Labels>)>>,
 }
 
 /// What [`run()`](crate::run()) found.
@@ -67,33 +67,6 @@ pub(super) struct MeanReward {
     pub(super) mean: f64,
     /// Half of Student's 95% interval, which takes the mean to be about normal.
     pub(super) margin: Option<f64>,
-}
-
-impl RunRecord {
-    pub(super) fn new(
-        run: Run,
-        certificate: Certificate,
-        seed: u64,
-        stopped: Stopped,
-        mut curve: Option<Curve>,
-        is_first: bool,
-        labels: Arc<Labels>,
-    ) -> Self {
-        if let Some(curve) = &mut curve {
-            curve.finish(&run, &certificate);
-        }
-        Self {
-            seed,
-            steps: run.steps(),
-            episodes: run.episodes(),
-            total_reward: run.total_reward(),
-            stopped,
-            figures: Certified::of_agent(run.agent(), &certificate, &labels).json(),
-            curve,
-            whole: is_first.then(|| Box::new((run, certificate, labels))),
-            was_truncated: false,
-        }
-    }
 }
 
 impl RunResult {
@@ -146,7 +119,7 @@ impl RunResult {
         let horizon = self.first_certificate.horizon().map_or(u64::MAX, |steps| steps as u64);
         let limit = match self.time_limit.map(NonZeroU64::get) {
             Some(limit) if limit < horizon => format!(" of {}", numbers::plural(limit, "step")),
-            None if self.outcomes.iter().any(|run| run.was_truncated) => String::new(),
+            None if self.outcomes.iter().any(|run| run.has_truncated) => String::new(),
             _ => return None,
         };
         Some(format!(

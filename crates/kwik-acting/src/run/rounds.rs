@@ -7,8 +7,9 @@ use kwik_env::{Env, Identity, Instance, MetStates, Opening, Source};
 use kwik_mdp::Environment;
 use kwik_rmax::{Round, RoundResult, Run, RunError};
 use kwik_runtime::workers::{Executor, from_json, hand_out, on_threads, to_json};
-use kwik_runtime::{Context, Error, Result, ensure, invalid, usage};
+use kwik_runtime::{Context, Error, Result, ensure, usage};
 use kwik_task::option_names::WORKERS;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::options::RunOptions;
@@ -17,48 +18,49 @@ use super::setup::open_source;
 use super::trace::{Trace, Traced, has_repeat};
 use crate::certificate::explain;
 
-/// All that decides what a worker finds.
+/// A worker's part of a round. It is sent after the run's environment and the part's seed.
 #[derive(Serialize, Deserialize)]
-struct Assignment {
-    version: String,
-    environment: Identity,
-    /// The unlisted states that the run has met.
-    states: Option<MetStates>,
-    seed: u64,
-    round: Round,
+pub enum Assignment<K> {
+    /// For an agent with a table, with the unlisted states that the run has met.
+    Table(Box<Round>, Option<MetStates>),
+    /// For the kernel agent.
+    Kernel(K),
 }
 
 /// With the unlisted states that the run had not met.
 type Played = (RoundResult, Trace, Option<MetStates>);
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
 /// A worker's side of an [`Executor`]: takes an assignment's steps, and returns their counts.
-/// `env` and `options` are those of the run.
+/// `env` and `options` are those of the run. `play_kernel` gets that agent's work, and its seed.
 ///
 /// # Errors
 /// If the environment is not the run's, fails, or contradicts what was declared.
-pub fn play(
+pub fn play<K: DeserializeOwned>(
     env: &Env,
     options: &RunOptions,
     assignment: &str,
     context: &Context,
+    play_kernel: impl FnOnce(&Source, K, u64) -> Result<String>,
 ) -> Result<String> {
-    let Assignment { version, environment, states, seed, round } = from_json(assignment)?;
-    ensure!(version == VERSION, invalid!("the run has kwik {version}, and a worker {VERSION}"));
+    let (environment, seed, assignment): (Identity, u64, _) = from_json(assignment)?;
     let mut options = options.clone();
-    options.env.bins = None;
+    // The run has chosen any cuts, and counted any rolls.
+    (options.env.bins, options.structure.rolls) = (None, None);
     environment.complete(&mut options.env);
-    // The run has counted any rolls already.
-    options.structure.rolls = None;
-    let (mut source, _) = open_source(env, &options, None, context)?;
-    if let Some(difference) = environment.difference(&source.identity()) {
-        return Err(invalid!("a worker's environment is not the run's: {difference}"));
-    }
-    source.renumber(states.as_ref())?;
-    let result = play_here(&source, &round, seed, context)?;
-    source.finish()?;
-    to_json(&(result, source.program().and_then(|program| program.opening())))
+    let mut source = match assignment {
+        Assignment::Table(..) => open_source(env, &options, None, context)?.0,
+        _ => env.source(&options.env, &options.objective, options.reward_range, None, context)?,
+    };
+    environment.check_worker(&source.identity())?;
+    let result = match assignment {
+        Assignment::Table(round, states) => {
+            source.renumber(states.as_ref())?;
+            let played = play_here(&source, &round, seed, context)?;
+            to_json(&(played, source.program().and_then(|program| program.opening())))?
+        }
+        Assignment::Kernel(work) => play_kernel(&source, work, seed)?,
+    };
+    source.finish().map(|()| result)
 }
 
 /// Readies `source` for the workers that the options ask for, and says how many those are.
@@ -174,18 +176,13 @@ impl<'a> Workers<'a> {
     ) -> Result<Vec<Played>> {
         let environment = self.source.identity();
         let assignments = rounds.into_iter().map(|(round, seed)| {
-            let (environment, states) = (environment.clone(), states.cloned());
-            Assignment { version: VERSION.into(), environment, states, seed, round }
+            (&environment, seed, Assignment::<()>::Table(round.into(), states.cloned()))
         });
-        let results = hand_out(executor, assignments, self.context)?;
-        results.into_iter().map(|result| self.receive(result)).collect()
-    }
-
-    fn receive(&self, (played, opening): (Played, Option<Opening>)) -> Result<Played> {
-        if let Some((program, opening)) = self.source.program().zip(opening) {
-            program.compare(&opening)?;
-        }
-        Ok(played)
+        let receive = |(played, opening): (Played, Option<Opening>)| {
+            let both = self.source.program().zip(opening);
+            both.map_or(Ok(()), |(program, opening)| program.compare(&opening)).map(|()| played)
+        };
+        hand_out(executor, assignments, self.context)?.into_iter().map(receive).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use kwik_env::{Identity, MetStates, Opening, Source};
 use kwik_mdp::{Position, Step};
 use kwik_rmax::Run;
-use kwik_runtime::{Context, Output, Result, Saved};
+use kwik_runtime::{Context, Output, Result};
 use kwik_task::option_names::SAVE;
 use kwik_task::{DieLabels, Labels};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use super::log::LogLength;
 use super::options::RunOptions;
 use super::setup::Setup;
 
-const KIND: &str = "run";
+pub(super) const KIND: &str = "run";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedRun<R = Run> {
@@ -74,13 +74,5 @@ pub fn save_steps(
     source.renumber(MetStates::of(labels, 0..labels.states()).as_ref())?;
     let mut setup = Setup::new(options, &source, None, context)?;
     steps.iter().try_for_each(|&(state, action, step)| setup.run.recall(state, action, step))?;
-    save(&output, &SavedRun::new(&setup.run, &setup, &source, labels))
-}
-
-pub(super) fn parse(file: &Saved) -> Result<SavedRun> {
-    file.parse(KIND)
-}
-
-pub(super) fn save(output: &Output, saved: &SavedRun<&Run>) -> Result<()> {
-    kwik_runtime::save(output, KIND, saved)
+    kwik_runtime::save(&output, KIND, &SavedRun::new(&setup.run, &setup, &source, labels))
 }

@@ -138,11 +138,10 @@ impl Setup {
         if let Some(limit) = episode_limit {
             run = run.with_episode_limit(limit);
         }
-        let (agent, experience) = (run.agent(), run.agent().experience());
-        let guarantee = agent.known_after().map(|tries| match experience.structure() {
-            Some(structure) => Guarantee::of_shared_tries(structure, agent.settings(), tries),
-            None => Guarantee::of_tries(experience.spec(), agent.settings(), tries),
-        });
+        let agent = run.agent();
+        let guarantee = agent
+            .known_after()
+            .map(|tries| Guarantee::of_tries(agent.experience(), agent.settings(), tries));
         Ok(Self { guarantee: guarantee.transpose()?, run, seed, steps, episode_limit, position })
     }
 
@@ -204,11 +203,8 @@ fn tries(
     let Some(accuracy) = options.accuracy else {
         return Ok(options.known_after.map(NonZeroU64::get));
     };
-    let guarantee = match experience.structure() {
-        Some(structure) => Guarantee::of_shared_accuracy(structure, settings, accuracy),
-        None => Guarantee::of_accuracy(source.spec(), settings, accuracy),
-    }
-    .map_err(|error| explain(error, source.labels()))?;
+    let guarantee = Guarantee::of_accuracy(experience, settings, accuracy)
+        .map_err(|error| explain(error, source.labels()))?;
     ensure!(
         guarantee.known_after < u64::MAX,
         invalid!(

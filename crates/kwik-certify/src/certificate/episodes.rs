@@ -128,7 +128,7 @@ impl PlayedEpisodes {
 }
 
 /// What the fresh episodes of a frozen policy have shown of its value from the start.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReturnBound {
     /// The lower bound.
     pub lower: f64,

@@ -22,12 +22,12 @@ def load(name, source):
 if __name__ == '__main__':
     check_gymnasium()
 ",
+    module!("kwik_bridge.code", "kwik_bridge/code.py"),
     module!("kwik_bridge.spaces", "kwik_bridge/spaces.py"),
     module!("kwik_bridge.unlisted", "kwik_bridge/unlisted.py"),
     module!("kwik_bridge.actions", "kwik_bridge/actions.py"),
     module!("kwik_bridge.layers", "kwik_bridge/layers.py"),
     module!("kwik_bridge.model", "kwik_bridge/model.py"),
-    module!("kwik_bridge.code", "kwik_bridge/code.py"),
     module!("kwik_bridge.generators", "kwik_bridge/generators.py"),
     module!("kwik_bridge.settings", "kwik_bridge/settings.py"),
     module!("kwik_bridge.vector", "kwik_bridge/vector.py"),

@@ -1,13 +1,12 @@
 //! Requests and replies with one environment.
 
-use std::error::Error;
 use std::fmt::Debug;
 use std::sync::Arc;
 
 use kwik_mdp::Step;
 use kwik_report::safe;
 use kwik_runtime::child::{self, LineChild};
-use kwik_runtime::{Result, invalid};
+use kwik_runtime::{Error, ExternalError, Result, invalid};
 use kwik_task::option_names::ENV_TIMEOUT;
 use serde::de::DeserializeOwned;
 
@@ -26,13 +25,13 @@ pub trait Responder: Debug + Send + Sync {
     /// # Errors
     /// If the environment fails. The job returns that error in
     /// [`Error::External`](kwik_runtime::Error::External).
-    fn respond(&self, request: &str) -> Result<String, Box<dyn Error + Send + Sync>>;
+    fn respond(&self, request: &str) -> Result<String, ExternalError>;
 
     /// The reply to `step`, for one that can be spared the text. `None` asks for [`Self::respond`].
     ///
     /// # Errors
     /// As for that.
-    fn step(&self, _action: usize) -> Result<Option<Reply>, Box<dyn Error + Send + Sync>> {
+    fn step(&self, _action: usize) -> Result<Option<Reply>, ExternalError> {
         Ok(None)
     }
 }
@@ -97,7 +96,7 @@ impl Session {
         match &mut self.channel {
             Channel::Child(child) => child.send(request).map_err(with_remedy)?,
             Channel::Hosted(responder, unread) => {
-                let reply = responder.respond(request).map_err(kwik_runtime::Error::External)?;
+                let reply = responder.respond(request).map_err(Error::External)?;
                 *unread = reply.lines().map(String::from).collect::<Vec<_>>().into_iter();
             }
         }
@@ -108,7 +107,7 @@ impl Session {
     #[inline]
     pub(super) fn step_directly(&mut self, action: usize) -> Result<Option<Reply<Stepped>>> {
         let Channel::Hosted(responder, unread) = &mut self.channel else { return Ok(None) };
-        Ok(match responder.step(action).map_err(kwik_runtime::Error::External)? {
+        Ok(match responder.step(action).map_err(Error::External)? {
             Some(Reply::Step(step)) => Some(Reply::Step(step)),
             Some(Reply::Line(line)) => {
                 *unread = vec![line].into_iter();
@@ -124,7 +123,7 @@ impl Session {
             Channel::Hosted(_, unread) => &unread.next().unwrap_or_default(),
         };
         messages::parse(line).map_err(|fault| match messages::is_move(line) {
-            true => kwik_runtime::Error::Contradiction(format!(
+            true => Error::Contradiction(format!(
                 "{} sent the reply to another request (`{}`); it must print one line for each",
                 self.role,
                 safe(line)
@@ -134,7 +133,7 @@ impl Session {
     }
 }
 
-fn with_remedy(error: child::Error) -> kwik_runtime::Error {
+fn with_remedy(error: child::Error) -> Error {
     match error {
         child::Error::Silent { .. } => invalid!("{error}; if it is only slow, raise {ENV_TIMEOUT}"),
         _ => error.into(),

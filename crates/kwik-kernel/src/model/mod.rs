@@ -49,6 +49,8 @@ pub(crate) struct Learners<L> {
     /// The change in each input, then the reward, on steps that do not end the episode.
     going_on: OutputCombination<Vec<L>>,
     final_reward: L,
+    /// Of each input, in all the episodes so far.
+    ranges: Vec<Range>,
 }
 
 impl<L: Regressor> Learners<L> {
@@ -60,7 +62,7 @@ impl<L: Regressor> Learners<L> {
         let unused = Accuracy::new(1.0, 0.5)?;
         let going_on =
             OutputCombination::new(task.inputs + 1, unused, |_, _| learner(task.pair_length()))?;
-        Ok(Self { going_on, final_reward: learner(task.pair_length())? })
+        Ok(Self { going_on, final_reward: learner(task.pair_length())?, ranges: Vec::new() })
     }
 
     /// Teaches the episodes from `first` on.
@@ -71,11 +73,11 @@ impl<L: Regressor> Learners<L> {
         first: usize,
     ) -> Result<(), Error> {
         let all = transitions(task, episodes);
-        let ranges: Vec<_> = (0..task.inputs).map(|axis| Range::of(axis, &all)).collect();
+        self.ranges = (0..task.inputs).map(|axis| Range::of(axis, &all)).collect();
         let (ended, going_on): (Vec<_>, Vec<_>) =
             transitions(task, &episodes[first..]).into_iter().partition(|step| step.terminal);
         let is_inside = |step: &Transition<'_>| {
-            !ranges.iter().zip(step.next).any(|(range, &x)| range.is_edge(x))
+            !self.ranges.iter().zip(step.next).any(|(range, &x)| range.is_edge(x))
         };
         let rows: Vec<_> = sample(&going_on, MOST_LESSONS)
             .into_iter()
@@ -108,7 +110,7 @@ pub(crate) struct Model<'a, L> {
     learners: &'a Learners<L>,
     steps: Vec<Transition<'a>>,
     starts: Vec<&'a [f64]>,
-    ranges: Vec<Range>,
+    ranges: &'a [Range],
     invariants: Invariants,
     /// Standardises the inputs that matter, and ignores the others.
     pub(crate) scaling: Scaling,
@@ -123,7 +125,7 @@ pub(crate) struct Model<'a, L> {
 }
 
 impl<'a, L: Regressor> Model<'a, L> {
-    /// `episodes` must hold a step.
+    /// `episodes` must hold a step, and be those that the learners were taught.
     pub(crate) fn new(
         task: &'a Task,
         learners: &'a Learners<L>,
@@ -132,7 +134,7 @@ impl<'a, L: Regressor> Model<'a, L> {
     ) -> Self {
         let all = transitions(task, episodes);
         let steps = sample(&all, MOST_ROWS);
-        let children = learners.going_on.children();
+        let (children, ranges) = (learners.going_on.children(), &learners.ranges);
         let matters = relevance(task, children, &steps);
         let states: Vec<_> = steps.iter().map(|step| step.state).collect();
         let scaling = Scaling::of(states.iter().copied(), &matters);
@@ -142,14 +144,13 @@ impl<'a, L: Regressor> Model<'a, L> {
             rewards.map(|reward| (reward, reward)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
         };
 
-        let ranges: Vec<_> = (0..task.inputs).map(|axis| Range::of(axis, &all)).collect();
         let guess_all = |step: &Transition<'_>| {
             let pair = step.pair(task);
             let wanted = matters.iter().chain([&true]);
             let guess =
                 |(learner, &wanted): (&L, &bool)| if wanted { learner.guess(&pair) } else { 0.0 };
             let mut guesses: Vec<_> = children.iter().zip(wanted).map(guess).collect();
-            for ((change, range), value) in guesses.iter_mut().zip(&ranges).zip(step.state) {
+            for ((change, range), value) in guesses.iter_mut().zip(ranges).zip(step.state) {
                 *change = range.clamp(value + *change) - value;
             }
             guesses
@@ -251,9 +252,8 @@ impl<'a, L: Regressor> Model<'a, L> {
                     value
                 });
             }
-            let (last, mean) = (next.len() - inputs, expected.len() - inputs);
+            let last = next.len() - inputs;
             self.invariants.restore(&mut next[last..]);
-            self.invariants.restore(&mut expected[mean..]);
             expected.extend(&pair[inputs..]);
             let reward = learners[inputs].guess(pair) + residuals[inputs];
             earned.push(Imagined {
@@ -262,6 +262,7 @@ impl<'a, L: Regressor> Model<'a, L> {
             });
         }
         if let (Some(endings), Some((least, most))) = (&self.endings, self.final_rewards) {
+            expected.chunks_exact_mut(length).for_each(|pair| self.invariants.restore(pair));
             let steps = earned.iter_mut().zip(pairs.chunks_exact(length));
             for ((step, pair), ending) in
                 steps.zip(endings.chances(&expected)).filter(|step| step.1 > 1e-4)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use kwik_jobs::acting::{self, Observation};
+use kwik_jobs::acting::{self, Env, Observation};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
@@ -26,10 +26,11 @@ impl Agent {
 impl Agent {
     #[new]
     fn new(py: Python<'_>, call: &Call, env: Environment<'_>) -> PyResult<Self> {
-        let options = call.options(py)?;
-        let agent =
-            env.serve(py, call, move |env, context| acting::Agent::new(env, &options, context))?;
-        Ok(Self(agent.into()))
+        let (options, env) = (call.options(py)?, env.env()?);
+        let agent = call.run_either(py, matches!(env, Env::Hosted(_)), move |context| {
+            acting::Agent::new(&env, &options, context)
+        });
+        Ok(Self(agent?.into()))
     }
 
     fn has_state(&self, py: Python<'_>, state: &str) -> bool {

@@ -1,16 +1,14 @@
 //! Environments from Python.
 
-use std::error::Error;
 use std::ffi::OsString;
 use std::sync::Arc;
 
+use kwik_jobs::ExternalError;
 use kwik_jobs::acting::{Env, Reply, Responder, Step, label_of};
-use kwik_jobs::{Context, Result};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
 use super::table::Table;
-use crate::call::Call;
 use crate::error::UsageError;
 use crate::input::Rows;
 
@@ -23,7 +21,8 @@ pub(crate) enum Environment<'py> {
     Rows(Rows<'py>),
 }
 
-/// A Python object that speaks the environment protocol.
+/// A Python object that speaks the environment protocol. It is stepped on the caller's thread, as a
+/// simulator with a window or a connection may need.
 #[derive(Debug, FromPyObject)]
 pub(crate) struct Hosted {
     respond: Py<PyAny>,
@@ -67,20 +66,6 @@ impl Environment<'_> {
             Self::Rows(rows) => Env::Rows(rows.input()?),
         })
     }
-
-    /// Runs a job that steps the environment. A Python object is stepped on the caller's thread, as
-    /// a simulator with a window or a connection may need.
-    pub(crate) fn serve<T: Send + 'static>(
-        self,
-        py: Python<'_>,
-        call: &Call,
-        job: impl FnOnce(&Env, &Context) -> Result<T> + Send + 'static,
-    ) -> PyResult<T> {
-        match self.env()? {
-            env @ Env::Hosted(_) => call.run_here(py, |context| job(&env, context)),
-            env => call.run(py, move |context| job(&env, context)),
-        }
-    }
 }
 
 impl Responder for Hosted {
@@ -88,11 +73,11 @@ impl Responder for Hosted {
         self.name.clone()
     }
 
-    fn respond(&self, request: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
+    fn respond(&self, request: &str) -> Result<String, ExternalError> {
         Ok(Python::attach(|py| self.respond.bind(py).call1((request,))?.extract())?)
     }
 
-    fn step(&self, action: usize) -> Result<Option<Reply>, Box<dyn Error + Send + Sync>> {
+    fn step(&self, action: usize) -> Result<Option<Reply>, ExternalError> {
         let Some(cursor) = &self.cursor else { return Ok(None) };
         let step = |py: Python<'_>| {
             let cursor = cursor.bind(py);

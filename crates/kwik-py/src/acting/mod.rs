@@ -7,11 +7,10 @@ mod policy;
 mod select;
 mod table;
 
-use std::error::Error;
 use std::sync::Arc;
 
 use kwik_jobs::acting::{self, Chooser, Env, EvaluateOptions, Evidence, Executor, Player};
-use kwik_jobs::{Context, control};
+use kwik_jobs::{Context, ExternalError, control};
 use pyo3::prelude::*;
 
 use self::env::Environment;
@@ -21,11 +20,16 @@ use crate::input::Rows;
 use crate::result::BoxedResult;
 
 #[pyfunction]
-fn run(py: Python<'_>, call: &Call, env: Environment<'_>) -> PyResult<BoxedResult> {
-    let options = call.options(py)?;
-    let result =
-        env.serve(py, call, move |env, context| control::run(env, &options, None, context))?;
-    Ok(BoxedResult::new(result, call))
+fn run(
+    py: Python<'_>,
+    call: &Call,
+    env: Environment<'_>,
+    workers: Option<Workers>,
+) -> PyResult<BoxedResult> {
+    let (options, env) = (call.options(py)?, env.env()?);
+    let calls_python = workers.is_some() || matches!(env, Env::Hosted(_));
+    let job = move |context: &Context| control::run(&env, &options, executor(&workers), context);
+    Ok(BoxedResult::new(call.run_either(py, calls_python, job)?, call))
 }
 
 #[pyfunction]
@@ -53,7 +57,6 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(env::state_label, module)?)?;
     module.add_class::<agent::Agent>()?;
     module.add_function(wrap_pyfunction!(play, module)?)?;
-    module.add_function(wrap_pyfunction!(run_with, module)?)?;
     module.add_class::<policy::Policy>()?;
     module.add_class::<function_policy::FunctionPolicy>()?;
     module.add_class::<Table>()?;
@@ -68,14 +71,15 @@ pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 /// A `kwiklearn._workers.Workers`.
+#[derive(FromPyObject)]
 struct Workers(Py<PyAny>);
 
 impl Executor for Workers {
-    fn submit(&self, assignments: Vec<String>) -> Result<(), Box<dyn Error + Send + Sync>> {
+    fn submit(&self, assignments: Vec<String>) -> Result<(), ExternalError> {
         Ok(Python::attach(|py| self.0.call_method1(py, "submit", (assignments,)).map(drop))?)
     }
 
-    fn collect(&self) -> Result<Option<Vec<String>>, Box<dyn Error + Send + Sync>> {
+    fn collect(&self) -> Result<Option<Vec<String>>, ExternalError> {
         Ok(Python::attach(|py| self.0.call_method0(py, "collect")?.extract(py))?)
     }
 
@@ -84,17 +88,8 @@ impl Executor for Workers {
     }
 }
 
-#[pyfunction]
-fn run_with(
-    py: Python<'_>,
-    call: &Call,
-    env: Environment<'_>,
-    workers: Py<PyAny>,
-) -> PyResult<BoxedResult> {
-    let (env, options, workers) = (env.env()?, call.options(py)?, Workers(workers));
-    let result =
-        call.run_here(py, |context| control::run(&env, &options, Some(&workers), context))?;
-    Ok(BoxedResult::new(result, call))
+fn executor(workers: &Option<Workers>) -> Option<&dyn Executor> {
+    workers.as_ref().map(|it| it as _)
 }
 
 #[pyfunction]
@@ -134,27 +129,38 @@ impl Chooser for Function {
         self.name.clone()
     }
 
-    fn begin(&self, seed: u64) -> Result<(), Box<dyn Error + Send + Sync>> {
+    fn begin(&self, seed: u64) -> Result<(), ExternalError> {
         Ok(Python::attach(|py| self.begin.call1(py, (seed,)).map(drop))?)
     }
 
-    fn choose(&self, state: &str) -> Result<Option<String>, Box<dyn Error + Send + Sync>> {
+    fn choose(&self, state: &str) -> Result<Option<String>, ExternalError> {
         Ok(Python::attach(|py| self.choose.bind(py).call1((state,))?.extract())?)
     }
+}
+
+/// The policy, and any baseline.
+type Players<'py> = (GivenPolicy<'py>, Option<GivenPolicy<'py>>);
+
+fn evaluation(
+    py: Python<'_>,
+    call: &Call,
+    players: Players<'_>,
+) -> PyResult<(Player, EvaluateOptions)> {
+    let (policy, mut options): (_, EvaluateOptions) = (players.0.player()?, call.options(py)?);
+    options.baseline = players.1.map(GivenPolicy::player).transpose()?;
+    Ok((policy, options))
 }
 
 #[pyfunction]
 fn evaluate(
     py: Python<'_>,
     call: &Call,
-    policy: GivenPolicy<'_>,
-    baseline: Option<GivenPolicy<'_>>,
+    players: Players<'_>,
     env: Option<Environment<'_>>,
     logs: Vec<Rows<'_>>,
-    workers: Option<Py<PyAny>>,
+    workers: Option<Workers>,
 ) -> PyResult<BoxedResult> {
-    let (policy, mut options): (_, EvaluateOptions) = (policy.player()?, call.options(py)?);
-    options.baseline = baseline.map(GivenPolicy::player).transpose()?;
+    let (policy, options) = evaluation(py, call, players)?;
     let evidence = match env {
         Some(env) => Evidence::Env(env.env()?),
         None => Evidence::Logs(logs.into_iter().map(Rows::input).collect::<PyResult<_>>()?),
@@ -162,27 +168,21 @@ fn evaluate(
     let calls_python = workers.is_some()
         || matches!(evidence, Evidence::Env(Env::Hosted(_)))
         || options.baseline.iter().chain([&policy]).any(|it| matches!(it, Player::Function(_)));
-    let workers = workers.map(Workers);
     let job = move |context: &Context| {
-        let executor = workers.as_ref().map(|it| it as &dyn Executor);
-        acting::evaluate_with(&policy, &evidence, &options, executor, context)
+        acting::evaluate_with(&policy, &evidence, &options, executor(&workers), context)
     };
-    let result = if calls_python { call.run_here(py, job) } else { call.run(py, job) };
-    Ok(BoxedResult::new(result?, call))
+    Ok(BoxedResult::new(call.run_either(py, calls_python, job)?, call))
 }
 
 #[pyfunction]
 fn evaluate_assignment(
     py: Python<'_>,
     call: &Call,
-    policy: GivenPolicy<'_>,
-    baseline: Option<GivenPolicy<'_>>,
+    players: Players<'_>,
     env: Environment<'_>,
     assignment: &str,
 ) -> PyResult<String> {
-    let (policy, env, mut options): (_, _, EvaluateOptions) =
-        (policy.player()?, env.env()?, call.options(py)?);
-    options.baseline = baseline.map(GivenPolicy::player).transpose()?;
+    let ((policy, options), env) = (evaluation(py, call, players)?, env.env()?);
     call.run_here(py, |context| {
         acting::evaluate_assignment(&policy, &env, &options, assignment, context)
     })

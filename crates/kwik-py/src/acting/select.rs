@@ -1,16 +1,15 @@
 //! Selecting, with the policies and simulations that Python gives.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::sync::Arc;
 
-use kwik_jobs::Context;
-use kwik_jobs::acting::{Env, Executor, Player};
+use kwik_jobs::acting::{Env, Player};
 use kwik_jobs::select::{self as job, Candidates, Outputs, Simulate};
+use kwik_jobs::{Context, ExternalError};
 use pyo3::prelude::*;
 
 use super::env::Environment;
-use super::{GivenPolicy, Workers};
+use super::{GivenPolicy, Workers, executor};
 use crate::call::Call;
 use crate::error::UsageError;
 use crate::input::Rows;
@@ -36,11 +35,7 @@ enum GivenOutputs {
 }
 
 impl Simulate for Simulation {
-    fn simulate(
-        &self,
-        candidate: usize,
-        seed: u64,
-    ) -> Result<Outputs, Box<dyn Error + Send + Sync>> {
+    fn simulate(&self, candidate: usize, seed: u64) -> Result<Outputs, ExternalError> {
         Ok(match Python::attach(|py| self.simulate.bind(py).call1((candidate, seed))?.extract())? {
             GivenOutputs::Number(number) => Outputs::Number(number),
             GivenOutputs::Metrics(metrics) => Outputs::Metrics(metrics),
@@ -85,16 +80,13 @@ pub(super) fn select(
     py: Python<'_>,
     call: &Call,
     candidates: Given<'_>,
-    workers: Option<Py<PyAny>>,
+    workers: Option<Workers>,
 ) -> PyResult<BoxedResult> {
-    let (candidates, options, workers) =
-        (candidates.candidates()?, call.options(py)?, workers.map(Workers));
+    let (candidates, options) = (candidates.candidates()?, call.options(py)?);
     let is_here = workers.is_some() || calls_python(&candidates);
-    let job = move |context: &Context| {
-        job::select(&candidates, &options, workers.as_ref().map(|it| it as &dyn Executor), context)
-    };
-    let result = if is_here { call.run_here(py, job) } else { call.run(py, job) };
-    Ok(BoxedResult::new(result?, call))
+    let job =
+        move |context: &Context| job::select(&candidates, &options, executor(&workers), context);
+    Ok(BoxedResult::new(call.run_either(py, is_here, job)?, call))
 }
 
 #[pyfunction]

@@ -35,7 +35,7 @@ fn learn(
             (result, _) => Ok((result?, None)),
         }
     };
-    let (result, error) = if has_function { call.run_here(py, job) } else { call.run(py, job) }?;
+    let (result, error) = call.run_either(py, has_function, job)?;
     Ok((BoxedResult::new(result, call), error.map(exception)))
 }
 

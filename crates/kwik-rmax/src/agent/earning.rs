@@ -57,8 +57,8 @@ impl<'a> Earning<'a> {
             staying += caution * (tries * f64::from(next == Some(state)) - staying);
             spread *= 1.0 - caution;
         }
-        let nearby = self.optimism.nearby_tries();
-        let imagined_gain = imagined * (self.optimism.ceiling() - own).max(0.0)
+        let nearby = self.optimism.nearby_tries;
+        let imagined_gain = imagined * (self.optimism.ceiling - own).max(0.0)
             + self.best_nearby.map_or(0.0, |best| nearby * (best - own));
         // Dividing by the weight that leaves the state solves a loop on it at once.
         let leaving = tries + imagined + nearby - gamma * staying;
@@ -70,7 +70,7 @@ impl<'a> Earning<'a> {
 impl ActionValues for Earning<'_> {
     #[inline]
     fn enter(&mut self, state: usize, values: &[f64]) {
-        if self.optimism.nearby_tries() > 0.0 {
+        if self.optimism.nearby_tries > 0.0 {
             let tallies = &self.experience.tallies()[self.experience.spec().pairs_of(state)];
             self.best_nearby = best_target(tallies, self.scale, values);
         }
@@ -78,12 +78,12 @@ impl ActionValues for Earning<'_> {
 
     #[inline]
     fn action_value(&mut self, state: usize, pair: usize, values: &[f64]) -> f64 {
-        self.value_with(self.optimism.planned_tries(), state, pair, values)
+        self.value_with(self.optimism.ceiling_tries, state, pair, values)
     }
 
     #[inline]
     fn selection_value(&mut self, state: usize, pair: usize, values: &[f64]) -> f64 {
-        self.value_with(self.optimism.selection_tries(), state, pair, values)
+        self.value_with(self.optimism.ceiling_tries + self.optimism.curiosity, state, pair, values)
     }
 }
 
@@ -194,22 +194,6 @@ impl Optimism {
     pub(super) fn rescale(&mut self, experience: &Experience, scale: &Scale) {
         (self.ceiling, self.estimates_due) = (scale.most_value, 0);
         self.update(experience, scale);
-    }
-
-    fn planned_tries(&self) -> f64 {
-        self.ceiling_tries
-    }
-
-    fn selection_tries(&self) -> f64 {
-        self.ceiling_tries + self.curiosity
-    }
-
-    fn nearby_tries(&self) -> f64 {
-        self.nearby_tries
-    }
-
-    fn ceiling(&self) -> f64 {
-        self.ceiling
     }
 
     /// Follows the experience, and says whether the plan must be redone for it. The figures move

@@ -17,6 +17,7 @@ mod trials;
 
 use kwik_certify::{Certificate, Certifier, Choice, Error, Scale, Settings};
 use kwik_structure::{DiceCounts, Experience, Steering};
+use serde::{Deserialize, Serialize};
 
 use crate::plan::Plan;
 use assumptions::Assumptions;
@@ -91,10 +92,11 @@ pub struct Agent {
 }
 
 /// When the agent next reviews its progress, and how wide its certificate was the last time.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Review {
     due: u64,
     width: Option<f64>,
+    #[serde(default, rename = "out_of_reach")]
     is_out_of_reach: bool,
 }
 

@@ -27,7 +27,7 @@ struct Saved<E> {
     experience: E,
     strategy: SavedStrategy,
     plan: SavedPlan,
-    review: SavedReview,
+    review: Review,
     #[serde(default)]
     trials: SavedTrials,
     #[serde(default)]
@@ -52,14 +52,6 @@ enum SavedStrategy {
     RMax(SavedRMax),
 }
 
-#[derive(Serialize, Deserialize)]
-struct SavedReview {
-    due: u64,
-    width: Option<f64>,
-    #[serde(default)]
-    out_of_reach: bool,
-}
-
 impl Serialize for Agent {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let strategy = match &self.strategy {
@@ -70,14 +62,13 @@ impl Serialize for Agent {
                 serde::ser::Error::custom("an agent with a learner of your own cannot be saved")
             })?),
         };
-        let Review { due, width, is_out_of_reach } = self.review;
         let Episodes { current, slot, paused } = &self.episodes;
         let saved = Saved {
             settings: self.settings,
             experience: self.experience(),
             strategy,
             plan: self.plan.save(),
-            review: SavedReview { due, width, out_of_reach: is_out_of_reach },
+            review: self.review,
             trials: self.trials.save(current.frozen),
             step: current.step,
             assumptions: self.assumptions.clone(),
@@ -146,8 +137,7 @@ impl Agent {
             paused.values().chain([&current]).all(is_possible) && !paused.contains_key(&slot);
         Error::unless_sound(is_sound, "episode")?;
         agent.episodes = Episodes { current, slot, paused };
-        let SavedReview { due, width, out_of_reach } = saved.review;
-        agent.review = Review { due, width, is_out_of_reach: out_of_reach };
+        agent.review = saved.review;
         agent.assumptions = saved.assumptions;
         agent.plan_final_trial();
         Ok(agent)

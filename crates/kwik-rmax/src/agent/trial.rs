@@ -11,11 +11,13 @@ use kwik_structure::Experience;
 use serde::{Deserialize, Serialize};
 
 /// A policy that was frozen, so that the returns of its later episodes are a fair sample.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Trial {
     /// By place, for the `states` that had been met. In any later one it takes its `usual` action.
     policy: Vec<u32>,
+    #[serde(skip)]
     states: usize,
+    #[serde(skip)]
     usual: u32,
     /// The chance that this policy's bound is ever wrong.
     pub(super) delta: f64,
@@ -29,10 +31,14 @@ pub(super) struct Trial {
     /// to be misleading. `None` once they have, when `sequence` is such.
     pub(super) fallback: Option<LowerSequence>,
     /// Tests that the episodes are alike, where no test of the steps covers that.
+    #[serde(skip)]
     pub(super) drift: Option<Tests>,
+    #[serde(flatten)]
     returns: ReturnBound,
+    #[serde(default)]
     pub(super) played: PlayedEpisodes,
     /// In a worker's round, the returns wait here to be sent back.
+    #[serde(skip)]
     pub(super) outbox: Option<Vec<FreshEpisode>>,
 }
 
@@ -57,25 +63,12 @@ pub(super) struct FrozenEpisode {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedTrial {
-    policy: Vec<u32>,
-    delta: f64,
-    completions: Vec<f64>,
-    cut: u64,
-    steps: u64,
-    sequence: LowerSequence,
-    #[serde(default)]
-    fallback: Option<LowerSequence>,
-    #[serde(default)]
+    #[serde(flatten)]
+    trial: Trial,
+    /// Apart from the trial, since serde reads no map with numbers for keys through `flatten`.
     drift: Option<Tests>,
-    lower: f64,
-    episodes: u64,
-    mean: f64,
-    squares: f64,
-    #[serde(default)]
-    played: PlayedEpisodes,
     /// The state, the steps taken, the discounted sum of rewards and the next discount.
     episode: Option<(usize, u64, f64, f64)>,
-    #[serde(default)]
     episode_total: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     episode_settled: Option<f64>,
@@ -312,31 +305,13 @@ impl Trial {
 
     /// The saved form has room for one episode under way.
     pub(super) fn save(&self, episode: Option<FrozenEpisode>) -> SavedTrial {
-        let Self { policy, delta, completions, cut, steps, sequence, returns, played, .. } =
-            self.clone();
-        let ReturnBound { lower, episodes, mean, squares } = returns;
-        let episode_total = episode.and_then(|it| it.total);
-        let episode_settled = episode.and_then(|it| it.settled);
-        let episode_number = episode.and_then(|it| it.number);
-        let episode = episode.map(|it| (it.state, it.taken, it.earned, it.discount));
         SavedTrial {
-            policy,
-            delta,
-            completions,
-            cut,
-            steps,
-            sequence,
-            fallback: self.fallback.clone(),
+            trial: self.clone(),
             drift: self.drift.clone(),
-            lower,
-            episodes,
-            mean,
-            squares,
-            played,
-            episode,
-            episode_total,
-            episode_settled,
-            episode_number,
+            episode: episode.map(|it| (it.state, it.taken, it.earned, it.discount)),
+            episode_total: episode.and_then(|it| it.total),
+            episode_settled: episode.and_then(|it| it.settled),
+            episode_number: episode.and_then(|it| it.number),
         }
     }
 
@@ -345,11 +320,11 @@ impl Trial {
         experience: &Experience,
         scale: &Scale,
     ) -> Result<Self, Error> {
-        let SavedTrial { policy, delta, completions, cut, steps, sequence, .. } = saved;
-        let SavedTrial { lower, episodes, mean, squares, played, .. } = saved;
-        let (drift, blank) = (saved.drift, || LowerSequence::new(scale.least_return));
+        let (SavedTrial { trial, drift, .. }, blank) =
+            (saved, || LowerSequence::new(scale.least_return));
+        let Self { ref policy, ref completions, delta, returns, .. } = trial;
         // A file with neither is from before the tests, and its episodes may rest on the counts.
-        let fallback = saved.fallback.or_else(|| drift.is_none().then(blank));
+        let fallback = trial.fallback.clone().or_else(|| drift.is_none().then(blank));
         let spec = experience.spec();
         let states = policy.len() / scale.horizon.unwrap_or(1);
         let places = states * scale.horizon.unwrap_or(1);
@@ -362,27 +337,11 @@ impl Trial {
             && policy.iter().enumerate().all(is_action)
             && completions.len() == places
             && (0.0..1.0).contains(&delta)
-            && lower <= scale.most_return
-            && episodes < 1 << 39
-            && squares >= 0.0;
+            && returns.lower <= scale.most_return
+            && returns.episodes < 1 << 39
+            && returns.squares >= 0.0;
         Error::unless_sound(sound, "frozen policy")?;
-        let returns = ReturnBound { lower, episodes, mean, squares };
-
-        Ok(Self {
-            states,
-            usual: usual_action(policy.iter().copied()),
-            policy,
-            delta,
-            completions,
-            cut,
-            steps,
-            sequence,
-            fallback,
-            drift,
-            returns,
-            played,
-            outbox: None,
-        })
+        Ok(Self { states, usual: usual_action(policy.iter().copied()), fallback, drift, ..trial })
     }
 }
 

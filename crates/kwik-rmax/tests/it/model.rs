@@ -1,21 +1,21 @@
 //! The KWIK model learner and its guarantee.
 
 use kwik_mdp::{Environment, Simulator, tasks};
-use kwik_rmax::{Epsilon, Guarantee, ModelLearner, Transition};
+use kwik_rmax::{Epsilon, Experience, Guarantee, ModelLearner, Transition};
 
 use crate::support::*;
 
 #[test]
 fn the_number_of_tries_is_hoeffdings() {
-    let task = tasks::riverswim();
+    let blank = Experience::new(tasks::riverswim().spec().clone());
     // 12 pairs, each with 7 coins and a mean.
     let log_term = (2.0 * 96.0 / 0.05_f64).ln();
-    let bought = Guarantee::of_tries(task.spec(), &settings(0.95), 16).unwrap();
+    let bought = Guarantee::of_tries(&blank, &settings(0.95), 16).unwrap();
     assert!((bought.chance_error - (log_term / 32.0).sqrt()).abs() < 1e-9);
     assert!(bought.value_error > bought.value_span);
 
     let needed =
-        Guarantee::of_accuracy(task.spec(), &settings(0.95), Epsilon::new(800.0).unwrap()).unwrap();
+        Guarantee::of_accuracy(&blank, &settings(0.95), Epsilon::new(800.0).unwrap()).unwrap();
     let chance_error: f64 = 800.0 * 0.05 / (10_000.0 + 0.95 * 3.5 * 200_000.0);
     assert!((needed.known_after as f64 - log_term / 2.0 / chance_error.powi(2)).abs() < 2.0);
     assert!(needed.value_error <= 800.0);
@@ -24,7 +24,8 @@ fn the_number_of_tries_is_hoeffdings() {
 #[test]
 fn answers_are_accurate_and_abstentions_bounded() {
     let task = lake(&SMALL_LAKE);
-    let error = Guarantee::of_tries(task.spec(), &settings(0.95), 400).unwrap().chance_error;
+    let blank = Experience::new(task.spec().clone());
+    let error = Guarantee::of_tries(&blank, &settings(0.95), 400).unwrap().chance_error;
     let mut model = ModelLearner::new(task.spec().clone(), 400).unwrap();
     let mut simulator = Simulator::new(task.clone(), 0);
     let (mut state, mut abstentions, mut answers) = (simulator.reset().unwrap(), 0, 0);

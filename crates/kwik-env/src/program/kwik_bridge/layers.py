@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from kwik_bridge import Message, RefusalError
+from kwik_bridge.code import module_of
 
 # Gymnasium's wrappers that change no observation, action or reward.
 HARMLESS = {
@@ -21,14 +22,14 @@ STOCK = "gymnasium.envs.toy_text."
 def own(layer: Any, name: str) -> Any:
     """An attribute that the layer has itself. Before Gymnasium 1, a wrapper passes on any."""
     found = inspect.getattr_static(layer, name, None)
-    if isinstance(found, property) and found.fget and found.fget.__module__ == "gymnasium.core":
+    if isinstance(found, property) and found.fget and module_of(found.fget) == "gymnasium.core":
         return vars(layer).get(f"_{name}")
     return None if found is None else getattr(layer, name, None)
 
 
 def is_harmless(wrapper: Any) -> bool:
     kind = type(wrapper)
-    return kind.__name__ in HARMLESS and kind.__module__.startswith("gymnasium.")
+    return kind.__name__ in HARMLESS and module_of(kind).startswith("gymnasium.")
 
 
 def passes_on(wrapper: Any, method: str, *bases: str) -> bool:
@@ -37,12 +38,12 @@ def passes_on(wrapper: Any, method: str, *bases: str) -> bool:
         return True
     function = getattr(wrapper, method)
     is_inherited = function.__qualname__.partition(".")[0] in ("Wrapper", *bases)
-    return is_inherited and function.__module__ == "gymnasium.core"
+    return is_inherited and module_of(function) == "gymnasium.core"
 
 
 def stock_reward_range(env: Any) -> list[float] | None:
     """The rewards of Gymnasium's own tasks that have no table and declare none."""
-    name = type(env).__name__ if type(env).__module__.startswith("gymnasium.envs.") else None
+    name = type(env).__name__ if module_of(type(env)).startswith("gymnasium.envs.") else None
     if name in ("CartPoleEnv", "CartPoleVectorEnv"):
         return [-1, 0] if getattr(env, "_sutton_barto_reward", False) else [0, 1]
     if name == "PendulumEnv":
@@ -62,7 +63,7 @@ class Layers:
         while self.all[-1] is not self.core:
             self.all.append(getattr(self.all[-1], "env", self.core))
         bases = type(self.core).__mro__
-        self.stock = next((kind for kind in bases if kind.__module__.startswith(STOCK)), None)
+        self.stock = next((kind for kind in bases if module_of(kind).startswith(STOCK)), None)
         self.stock_name = getattr(self.stock, "__name__", None)
 
     def find(self, name: str, method: str) -> tuple[Any, str | None]:

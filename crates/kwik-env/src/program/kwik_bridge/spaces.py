@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from kwik_bridge import RefusalError, option
+from kwik_bridge.code import module_of
 
 # The first and last value of a discrete part of an observation; None for a continuous one.
 Part = tuple[int, int] | None
@@ -18,7 +19,7 @@ UNBOUNDED = 1e30
 
 
 def check_package(space: Any) -> None:
-    if type(space).__module__.startswith("gym."):
+    if module_of(type(space)).startswith("gym."):
         raise RefusalError(
             "its spaces come from the old `gym` package, and kwik needs `gymnasium`; write "
             "`import gymnasium as gym` in it, or wrap it with the Shimmy package"
@@ -93,7 +94,7 @@ def is_immutable(value: Any) -> bool:
     """A tensor is hashable too, but may be changed in place."""
     if isinstance(value, tuple):
         return all(map(is_immutable, value))
-    is_scalar = type(value).__module__ == "numpy" and type(value).__hash__ is not None
+    is_scalar = module_of(type(value)) == "numpy" and type(value).__hash__ is not None
     return is_scalar or isinstance(value, (int, float))
 
 

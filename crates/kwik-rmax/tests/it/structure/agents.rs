@@ -3,7 +3,9 @@
 use std::num::NonZeroU64;
 
 use kwik_mdp::{Objective, Simulator, evaluate, tasks::riverswim};
-use kwik_rmax::{Agent, Bounds, Delta, Epsilon, Guarantee, ModelLearner, Run, Settings, Stopped};
+use kwik_rmax::{
+    Agent, Bounds, Delta, Epsilon, Experience, Guarantee, ModelLearner, Run, Settings, Stopped,
+};
 
 use super::tasks::{self, Task};
 use super::trial::{agent, holds, problem, trial};
@@ -96,10 +98,11 @@ fn rmax_knows_every_pair_once_it_knows_the_die() {
         run(agent, &task.table, 0, steps, 100).agent().pairs_known()
     };
     assert_eq!((pairs_known(49), pairs_known(80)), (0, 2541));
-    let shared = Guarantee::of_shared_tries(&task.structure, &settings(0.95), 50).unwrap();
+    let error = |blank| Guarantee::of_tries(&blank, &settings(0.95), 50).unwrap().value_error;
+    let spec = || task.table.spec().clone();
     assert!(
-        shared.value_error
-            < Guarantee::of_tries(task.table.spec(), &settings(0.95), 50).unwrap().value_error
+        error(Experience::structured(spec(), task.structure.clone()).unwrap())
+            < error(Experience::new(spec()))
     );
 }
 
