@@ -1,4 +1,9 @@
-"""Models in the PRISM language, each with 100,000 states or more."""
+"""Models in the PRISM language."""
+
+import re
+from pathlib import Path
+
+import stormpy.examples.files
 
 _MOVES = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
 
@@ -69,3 +74,45 @@ sent : [0..{chunks}]; lost : [0..{tries}];
 endmodule
 label "goal" = sent={chunks};
 """
+
+
+def token_ring(processes: int) -> str:
+    """Israeli and Jalfon's ring: tokens walk at random and merge, until one is left."""
+    moves = "\n".join(
+        f"[] t{i}=1 -> 0.5:(t{i}'=0) & (t{(i + 1) % processes}'=1)"
+        f" + 0.5:(t{i}'=0) & (t{(i - 1) % processes}'=1);"
+        for i in range(processes)
+    )
+    tokens = [f"t{i}" for i in range(processes)]
+    return f"""mdp
+module ring
+{" ".join(f"{token} : [0..1] init 1;" for token in tokens)}
+{moves}
+endmodule
+label "goal" = {"+".join(tokens)}=1;
+rewards "cost" true : 1; endrewards
+"""
+
+
+def storm_example(name: str, **constants: int) -> str:
+    """One of the examples that stormpy installs, with other values of its constants."""
+    text = (Path(stormpy.examples.files.testfile_dir) / name).read_text(encoding="utf-8")
+    for constant, value in constants.items():
+        text = re.sub(rf"(?m)^const int {constant}\b[^;]*;", f"const int {constant}={value};", text)
+    return text
+
+
+def leader_election(processes: int) -> str:
+    """Storm's asynchronous election, with more processes in its ring."""
+    last = processes
+    first = storm_example("mdp/leader4.nm", N=processes).partition("module process2")[0]
+    copies = "\n".join(
+        f"module process{i}=process1[s1=s{i},p1=p{i},c1=c{i},sent1=sent{i},receive1=receive{i},"
+        f"p12=p{i}{i % last + 1},p{last}1=p{i - 1}{i},p{last}=p{i - 1},"
+        f"c12=c{i}{i % last + 1},c{last}1=c{i - 1}{i},c{last}=c{i - 1}] endmodule"
+        for i in range(2, processes + 1)
+    )
+    # The first process hears from the last.
+    first = re.sub(r"\b([pc])4(1?)\b", rf"\g<1>{processes}\2", first)
+    elected = "|".join(f"s{i}=4" for i in range(1, processes + 1))
+    return f'{first}{copies}\nrewards "cost" [c12] true : 1; endrewards\nlabel "goal" = {elected};'
