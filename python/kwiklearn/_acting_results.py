@@ -37,7 +37,10 @@ class _WithPolicy(Result):
 
 
 class Solution(_WithPolicy):
-    """The best policy of a known table, whose `value` at the start is within `error_bound`."""
+    """The best policy of a known table, whose `value` at the start is within `error_bound`.
+
+    Where they apply it also has `start_error_bound`, `worst_start`, and `lower` and `upper`.
+    """
 
     value: float
     error_bound: float

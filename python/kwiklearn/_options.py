@@ -43,6 +43,8 @@ class EnvOptions(CommonOptions, total=False):
         "A label of a .umb model that ends an episode in failure"]
     reward_model: Annotated[str | None,
         "Add up these rewards of a .umb model, in place of the chance of reaching the goal"]
+    steps_to: Annotated[str | Iterable[str] | None,
+        "Count the steps until this goal of a .umb model, which is given as for `reach`"]
     action_bins: Annotated[int | None,
         "Take N evenly spaced values for each number of a Gymnasium Box action [default: 5]"]
 
@@ -230,9 +232,14 @@ class SelectOptions(EnvOptions, ObjectiveOptions, total=False):
 class SolveOptions(EnvOptions, ObjectiveOptions, total=False):
     start: Annotated[Labels | Path | None,
         "Start in these states, with equal chances [default: the task's start distribution]"]
+    worst_start: Annotated[bool | None,
+        "Give the value of the worst start, in place of the mean: the least reward, or the "
+        "greatest cost or total until a goal"]
     average: Annotated[bool | None, "Find the long-run reward a step"]
     tolerance: Annotated[float | None,
         "Stop once no value can be off by more than this [default: 1e-6]"]
+    relative: Annotated[bool | None,
+        "Take `tolerance` as a share of the value at the start, and hold only that value to it"]
     iteration_limit: Annotated[int | None,
         "Stop after this many iterations, with the error bound reached by then [default: 100000]"]
     evaluate: Annotated[PolicyTable | None,

@@ -8,7 +8,7 @@ use kwik_mdp::Bounds;
 use kwik_report::safe;
 use kwik_runtime::{Context, Located, Result, ensure, invalid, usage};
 use kwik_task::option_names::{
-    ACTION_BINS, AVOID, BINS, ENV_ARG, ENV_TIMEOUT, REACH, REWARD_MODEL, REWARDS, START,
+    ACTION_BINS, AVOID, BINS, ENV_ARG, ENV_TIMEOUT, REACH, REWARD_MODEL, REWARDS, START, STEPS_TO,
 };
 use kwik_task::{KnownRewards, LabelList, ObjectiveOptions, Task};
 
@@ -71,7 +71,8 @@ impl Env {
         start: &LabelList,
         context: &Context,
     ) -> Result<Task> {
-        let options = EnvOptions { needs_list: true, ..options.clone() };
+        let picks_start = options.picks_start || !start.is_empty();
+        let options = EnvOptions { needs_list: true, picks_start, ..options.clone() };
         let task = match self.load(&options, objective, context)? {
             Loaded::Task(task) => task,
             Loaded::Program(program) => fetch_table(program.into(), start.is_empty(), context)?,
@@ -99,11 +100,12 @@ impl Env {
             }
             _ => None,
         };
-        let asks_of_model = !(options.reach.is_empty() && options.avoid.is_empty())
-            || options.reward_model.is_some();
-        if asks_of_model && model.is_none() {
-            return Err(usage!("{REACH}, {AVOID} and {REWARD_MODEL} apply only to a .umb model"));
-        }
+        let asks_of_model = options.reward_model.is_some()
+            || [&options.reach, &options.avoid, &options.steps_to].iter().any(|it| !it.is_empty());
+        ensure!(
+            model.is_some() || !asks_of_model,
+            usage!("{REACH}, {AVOID}, {STEPS_TO} and {REWARD_MODEL} apply only to a .umb model")
+        );
         let launch = |kind| {
             let (args, timeout) = (options.arguments()?, timeout(options)?);
             let (options, context) = (options.clone(), context.clone());

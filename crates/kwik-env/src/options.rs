@@ -80,6 +80,9 @@ pub struct EnvOptions {
     /// Add up these rewards of a .umb model, in place of the chance of reaching the goal
     #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = flags::ENVIRONMENT))]
     pub reward_model: Option<String>,
+    /// Count the steps until this goal of a .umb model, which is given as for `reach`
+    #[cfg_attr(feature = "clap", arg(long, value_name = "LABEL", help_heading = flags::ENVIRONMENT))]
+    pub steps_to: Vec<String>,
     /// Cut each continuous observation of a gym: environment into N parts, or N1,N2,...
     // Only a run has a use for it, and shows it.
     #[cfg_attr(feature = "clap", arg(long, hide = true, value_name = "N"))]
@@ -92,6 +95,10 @@ pub struct EnvOptions {
     #[serde(skip)]
     #[cfg_attr(feature = "clap", arg(skip))]
     pub needs_list: bool,
+    /// Whether the job picks its own start, so that the chances of the task's starts do not matter
+    #[serde(skip)]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub picks_start: bool,
     /// The very cuts to use, as an earlier result gives them, in place of `bins`
     #[cfg_attr(feature = "clap", arg(skip))]
     pub cuts: Option<Cuts>,
@@ -110,11 +117,11 @@ impl EnvOptions {
     /// Fills in what a goal implies: no discount and, for its chance, returns from 0 to 1.
     pub fn complete(&self, objective: &ObjectiveOptions) -> ObjectiveOptions {
         let mut options = objective.clone();
-        if !self.reach.is_empty() {
+        if !(self.reach.is_empty() && self.steps_to.is_empty()) {
             options.gamma.get_or_insert(1.0);
-            if self.reward_model.is_none() && objective.rewards.is_none() {
-                options.return_range = objective.return_range.or(Bounds::new(0.0, 1.0).ok());
-            }
+        }
+        if !self.reach.is_empty() && self.reward_model.is_none() && objective.rewards.is_none() {
+            options.return_range = objective.return_range.or(Bounds::new(0.0, 1.0).ok());
         }
         options
     }

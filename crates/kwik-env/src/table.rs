@@ -191,7 +191,7 @@ impl Draft {
         table
             .start(weights.filter_map(|(&weight, &state)| Some((state as usize, weight?))))
             .at(format_args!("{file}: column `start` needs a weight above 0 for some state"))?;
-        let mdp = finish(table, &labels, &file, context)?;
+        let mdp = finish(table, None, &labels, &file, context)?;
         Ok(Task { barred_by: self.barred_by, ..Task::labelled(file, mdp, labels) })
     }
 }

@@ -1,8 +1,10 @@
 //! Checks outcomes and puts them in order.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::mdp::TERMINAL;
+use crate::sum::Sum;
 use crate::{Bounds, Error, MAX_OUTCOMES, Mdp, Outcome, Rescaled, Spec, sum};
 
 /// Sums this near 1 come from arithmetic, and are scaled without comment.
@@ -19,6 +21,21 @@ pub struct MdpBuilder {
     target: Vec<u32>,
     probability: Vec<f64>,
     reward: Vec<f64>,
+}
+
+/// Every outcome of a table, as a compressed sparse row matrix with a row for each state-action pair.
+#[derive(Debug, Clone, Default)]
+pub struct SparseRows {
+    /// Where each pair's outcomes start, and then how many there are in all.
+    pub first: Vec<u32>,
+    /// The state that each outcome reaches.
+    pub next_state: Vec<u32>,
+    /// Its chance, which is above 0.
+    pub probability: Vec<f64>,
+    /// Its reward.
+    pub reward: Vec<f64>,
+    /// For each state, whether the episode ends on entering it.
+    pub is_terminal: Vec<bool>,
 }
 
 impl Mdp {
@@ -46,6 +63,11 @@ impl MdpBuilder {
         })
     }
 
+    /// The states and actions.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
     /// Adds an outcome of `action` in `state`. Outcomes with the same next state stay separate,
     /// and one with probability 0 is left out.
     ///
@@ -55,19 +77,10 @@ impl MdpBuilder {
     pub fn add(&mut self, state: usize, action: usize, outcome: Outcome) -> Result<(), Error> {
         let Outcome { next_state, probability, reward, terminal } = outcome;
         self.spec.check_state(state)?;
-        self.spec.check_state(next_state)?;
         let pair = self.spec.pair(state, action).ok_or(Error::NoSuchAction { state, action })?;
-        if !(0.0..=1.0 + ARITHMETIC_ROUNDING).contains(&probability) {
-            return Err(Error::Probability { state, action, probability });
-        }
-        if !reward.is_finite() {
-            return Err(Error::Reward { state, action, reward });
-        }
+        self.check(state, action, outcome)?;
         if probability == 0.0 {
             return Ok(());
-        }
-        if !terminal && self.spec.actions(next_state) == 0 {
-            return Err(Error::DeadEnd { state, action, next_state });
         }
         if self.pair.len() == MAX_OUTCOMES {
             return Err(Error::TooManyOutcomes(MAX_OUTCOMES + 1));
@@ -78,6 +91,21 @@ impl MdpBuilder {
         // Adding zero turns -0 into 0, so that equal tables have equal bits.
         self.reward.push(reward + 0.0);
         Ok(())
+    }
+
+    #[inline]
+    fn check(&self, state: usize, action: usize, outcome: Outcome) -> Result<(), Error> {
+        let Outcome { next_state, probability, reward, terminal } = outcome;
+        self.spec.check_state(next_state)?;
+        if !(0.0..=1.0 + ARITHMETIC_ROUNDING).contains(&probability) {
+            Err(Error::Probability { state, action, probability })
+        } else if !reward.is_finite() {
+            Err(Error::Reward { state, action, reward })
+        } else if !terminal && probability > 0.0 && self.spec.actions(next_state) == 0 {
+            Err(Error::DeadEnd { state, action, next_state })
+        } else {
+            Ok(())
+        }
     }
 
     /// Bars `action` in `state`: it keeps its number, and is never taken. It needs no outcomes,
@@ -125,12 +153,57 @@ impl MdpBuilder {
     /// [`Error::ProbabilitySum`] for the first pair whose probabilities do not sum to 1, and
     /// [`Error::StartWithoutActions`] if the default start has no actions.
     pub fn build(mut self) -> Result<Mdp, Error> {
+        self.drop_barred_outcomes();
+        let first_outcome = self.group_by_pair();
+        self.assemble(first_outcome)
+    }
+
+    /// Finishes the table with these outcomes, in place of any that were added or barred. It takes
+    /// over their memory.
+    ///
+    /// # Errors
+    /// [`Error::RowShape`] if they do not fit the pairs, or as [`add`](Self::add) and
+    /// [`build`](Self::build).
+    pub fn build_rows(mut self, rows: SparseRows) -> Result<Mdp, Error> {
+        let SparseRows { first, next_state: mut target, probability, reward, is_terminal } = rows;
+        let (pairs, outcomes) = (self.spec.pairs(), target.len());
+        let fits = first.len() == pairs + 1 && first[0] == 0 && first.is_sorted();
+        if outcomes > MAX_OUTCOMES {
+            return Err(Error::TooManyOutcomes(outcomes));
+        } else if !fits || [first[pairs] as usize, probability.len(), reward.len()] != [outcomes; 3]
+        {
+            return Err(Error::RowShape { pairs, outcomes });
+        }
+        let states = self.spec.states();
+        let ends = |state: usize| is_terminal.get(state) == Some(&true);
+        // Whole columns are checked first, which is far quicker than each outcome.
+        let is_sound = probability.iter().fold(true, |all, &it| all & (it > 0.0) & (it <= 1.0))
+            && reward.iter().fold(true, |all, it| all & it.is_finite())
+            && target.iter().max().is_none_or(|&last| (last as usize) < states)
+            && (0..states).all(|state| ends(state) || self.spec.actions(state) > 0);
+        for state in (0..states).filter(|_| !is_sound) {
+            for (action, pair) in self.spec.pairs_of(state).enumerate() {
+                for row in first[pair] as usize..first[pair + 1] as usize {
+                    let (next, probability) = (target[row] as usize, probability[row]);
+                    let outcome = Outcome::new(next, probability, reward[row]);
+                    self.check(state, action, outcome.with_terminal(ends(next)))?;
+                    if probability == 0.0 {
+                        return Err(Error::Probability { state, action, probability });
+                    }
+                }
+            }
+        }
+        target.iter_mut().for_each(|next| *next |= u32::from(ends(*next as usize)) * TERMINAL);
+        (self.target, self.probability, self.reward) = (target, probability, reward);
+        self.allowed.clear();
+        self.assemble(first)
+    }
+
+    fn assemble(mut self, first_outcome: Vec<u32>) -> Result<Mdp, Error> {
         if self.spec.start().is_none() {
             self.start([(0, 1.0)])?;
         }
-        self.drop_barred_outcomes();
-        let first_outcome = self.group_by_pair();
-        let (lowest, highest) = extremes(self.reward.iter().copied());
+        let (lowest, highest) = extremes(&self.reward);
         let mut mdp = Mdp {
             mean_reward: Vec::with_capacity(self.spec.pairs()),
             spec: self.spec,
@@ -151,13 +224,18 @@ impl MdpBuilder {
                     mdp.mean_reward.push(f64::NEG_INFINITY);
                     continue;
                 }
-                sort_outcomes(&mut mdp, pair, &mut scratch);
-                let sum = sum::compensated(mdp.probability[mdp.rows(pair)].iter().copied());
+                let rows = mdp.rows(pair);
+                let sum = if let [only] = mdp.probability[rows.clone()] {
+                    only
+                } else {
+                    sort_outcomes(&mut mdp, rows.clone(), &mut scratch);
+                    sum::compensated(mdp.probability[rows.clone()].iter().copied())
+                };
                 if sum == 0.0 || (sum - 1.0).abs() > self.rounding {
                     return Err(Error::ProbabilitySum { state, action, sum });
                 }
                 normalise(&mut mdp, pair, Rescaled { pairs: 1, state, action, sum });
-                summarise(&mut mdp, pair);
+                summarise(&mut mdp, rows);
             }
         }
         mdp.spec = mdp.spec.with_reward_range(Bounds::new(lowest, highest)?);
@@ -200,8 +278,10 @@ impl MdpBuilder {
 }
 
 /// The least and the greatest of some numbers.
-fn extremes(numbers: impl Iterator<Item = f64>) -> (f64, f64) {
-    numbers.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)))
+fn extremes(numbers: &[f64]) -> (f64, f64) {
+    numbers.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| {
+        (if x < low { x } else { low }, if x > high { x } else { high })
+    })
 }
 
 fn retain<T>(column: &mut Vec<T>, kept: &[bool]) {
@@ -218,15 +298,15 @@ fn scatter<T: Copy + Default>(column: &mut Vec<T>, places: &[u32]) {
 }
 
 /// One order for a pair's outcomes makes sums and samples independent of how they were added.
-fn sort_outcomes(mdp: &mut Mdp, pair: usize, scratch: &mut Vec<(u32, f64, f64)>) {
-    let rows = mdp.rows(pair);
+fn sort_outcomes(mdp: &mut Mdp, rows: Range<usize>, scratch: &mut Vec<(u32, f64, f64)>) {
     if mdp.target[rows.clone()].is_sorted_by(|a, b| a < b) {
         return;
     }
     scratch.clear();
     scratch.extend(rows.clone().map(|i| (mdp.target[i], mdp.reward[i], mdp.probability[i])));
+    // This sort merges the runs that are in order already.
     scratch
-        .sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)).then(a.2.total_cmp(&b.2)));
+        .sort_by(|a, b| a.0.cmp(&b.0).then_with(|| a.1.total_cmp(&b.1).then(a.2.total_cmp(&b.2))));
     for (i, &outcome) in rows.zip(scratch.iter()) {
         (mdp.target[i], mdp.reward[i], mdp.probability[i]) = outcome;
     }
@@ -248,11 +328,21 @@ fn normalise(mdp: &mut Mdp, pair: usize, this: Rescaled) {
 }
 
 /// Records what the planner needs to know of a pair.
-fn summarise(mdp: &mut Mdp, pair: usize) {
-    let outcomes = || mdp.rows(pair).map(|row| mdp.outcome(row));
-    let mean_reward = sum::compensated(outcomes().map(|o| o.probability * o.reward));
-    let ending = sum::compensated(outcomes().filter(|o| o.terminal).map(|o| o.probability));
-    mdp.mean_reward.push(mean_reward);
-    mdp.ending = (mdp.ending.0.min(ending), mdp.ending.1.max(ending));
-    mdp.widest = mdp.widest.max(mdp.rows(pair).len());
+fn summarise(mdp: &mut Mdp, rows: Range<usize>) {
+    let (mut mean_reward, mut ending) = (Sum::default(), Sum::default());
+    let (chances, rewards) = (&mdp.probability[rows.clone()], &mdp.reward[rows.clone()]);
+    for ((&chance, &reward), &next) in chances.iter().zip(rewards).zip(&mdp.target[rows.clone()]) {
+        if reward != 0.0 {
+            mean_reward.add(chance * reward);
+        }
+        if next >= TERMINAL {
+            ending.add(chance);
+        }
+    }
+    mdp.mean_reward.push(mean_reward.get());
+    let ending = ending.get();
+    if ending < mdp.ending.0 || ending > mdp.ending.1 {
+        mdp.ending = (mdp.ending.0.min(ending), mdp.ending.1.max(ending));
+    }
+    mdp.widest = mdp.widest.max(rows.len());
 }

@@ -23,6 +23,8 @@ pub enum Error {
     TooManyPairs(usize),
     #[error("{0} outcomes or more pass the limit of {MAX_OUTCOMES} table rows")]
     TooManyOutcomes(usize),
+    #[error("the rows of {outcomes} outcomes do not fit {pairs} state-action pairs")]
+    RowShape { pairs: usize, outcomes: usize },
     #[error("there is no state {state} among {states} states")]
     NoSuchState { state: usize, states: usize },
     #[error("state {state} has no action {action}")]

@@ -38,14 +38,14 @@ mod spec;
 mod sum;
 pub mod tasks;
 
-pub use builder::MdpBuilder;
+pub use builder::{MdpBuilder, SparseRows};
 pub use environment::{Copies, Environment, Position, Simulator, Step};
 pub use error::Error;
 pub use graph::EndComponents;
 pub use mdp::{Mdp, Outcome, Rescaled};
 pub use objective::{Criterion, Objective};
 pub use parameters::{Bounds, Discount};
-pub use plan::{Planner, Solution, Stopped, evaluate, solve};
+pub use plan::{Method, Planner, Solution, Stopped, evaluate, solve};
 pub use policy::Policy;
 pub use returns::return_range;
 pub use spec::Spec;

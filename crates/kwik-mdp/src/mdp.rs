@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::{Error, Spec};
+use crate::{Error, Policy, Spec};
 
 /// Set in a stored next state when the transition ends the episode.
 pub(crate) const TERMINAL: u32 = 1 << 31;
@@ -24,11 +24,13 @@ pub struct Outcome {
 
 impl Outcome {
     /// An outcome after which the episode goes on.
+    #[inline]
     pub fn new(next_state: usize, probability: f64, reward: f64) -> Self {
         Self { next_state, probability, reward, terminal: false }
     }
 
     /// The same outcome, ending the episode or not.
+    #[inline]
     #[must_use]
     pub fn with_terminal(self, terminal: bool) -> Self {
         Self { terminal, ..self }
@@ -138,6 +140,10 @@ impl Mdp {
     /// The mean size of a pair's rewards, which scales the rounding in their mean.
     #[inline]
     pub(crate) fn reward_size(&self, pair: usize) -> f64 {
+        let range = self.spec.reward_range();
+        if range.lower() >= 0.0 || range.upper() <= 0.0 {
+            return self.mean_reward[pair].abs();
+        }
         self.rows(pair).map(|row| self.probability[row] * self.reward[row].abs()).sum()
     }
 
@@ -145,6 +151,33 @@ impl Mdp {
     pub(crate) fn negated(&self) -> Self {
         let negate = |&mean: &f64| if mean.is_finite() { -mean } else { mean };
         Self { mean_reward: self.mean_reward.iter().map(negate).collect(), ..self.clone() }
+    }
+
+    /// The Markov chain that following `policy` makes. Episodes end where it has no action.
+    pub(crate) fn under(&self, policy: &Policy) -> Result<Self, Error> {
+        let states = 0..self.spec.states();
+        let mut chain = Self::builder(states.clone().map(|_| 1))?;
+        for state in states {
+            if self.spec.actions(state) == 0 || policy.choices(0, state).len() == 0 {
+                chain.add(state, 0, Outcome::new(state, 1.0, 0.0).with_terminal(true))?;
+                continue;
+            }
+            for (action, share) in policy.choices(0, state) {
+                for outcome in self.outcomes(state, action) {
+                    let probability = share * outcome.probability;
+                    chain.add(state, 0, Outcome { probability, ..outcome })?;
+                }
+            }
+        }
+        chain.start(self.start().iter().copied())?;
+        chain.build()
+    }
+
+    /// The next states of all a state's actions, with [`TERMINAL`] set where the episode ends.
+    #[inline]
+    pub(crate) fn targets(&self, state: usize) -> &[u32] {
+        let Range { start, end } = self.spec.pairs_of(state);
+        &self.target[self.first_outcome[start] as usize..self.first_outcome[end] as usize]
     }
 
     pub(crate) fn start(&self) -> &[(usize, f64)] {

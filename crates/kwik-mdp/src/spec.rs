@@ -131,6 +131,7 @@ impl Spec {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn check_state(&self, state: usize) -> Result<(), Error> {
         let states = self.states();
         if state < states { Ok(()) } else { Err(Error::NoSuchState { state, states }) }

@@ -3,6 +3,25 @@
 /// The largest relative error of one rounded operation.
 pub(crate) const UNIT: f64 = f64::EPSILON / 2.0;
 
+/// A computed number, and how far it can be from the true one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rounded {
+    pub(crate) value: f64,
+    pub(crate) error: f64,
+}
+
+impl Rounded {
+    pub(crate) const ZERO: Self = Self { value: 0.0, error: 0.0 };
+}
+
+/// A rounded sum, and exactly what the rounding lost.
+#[inline]
+pub(crate) fn with_loss(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
 /// Neumaier's compensated sum.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Sum {
@@ -13,10 +32,8 @@ pub(crate) struct Sum {
 impl Sum {
     #[inline]
     pub(crate) fn add(&mut self, term: f64) {
-        let (sum, next) = (self.sum, self.sum + term);
-        self.lost +=
-            if sum.abs() >= term.abs() { (sum - next) + term } else { (term - next) + sum };
-        self.sum = next;
+        let (sum, lost) = with_loss(self.sum, term);
+        (self.sum, self.lost) = (sum, self.lost + lost);
     }
 
     #[inline]
@@ -25,6 +42,7 @@ impl Sum {
     }
 }
 
+#[inline]
 pub(crate) fn compensated(terms: impl IntoIterator<Item = f64>) -> f64 {
     let mut sum = Sum::default();
     terms.into_iter().for_each(|term| sum.add(term));

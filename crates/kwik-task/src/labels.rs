@@ -151,7 +151,9 @@ impl Labels {
     ) -> Self {
         let mut offered = Offered { first: Vec::new(), actions: Vec::new() };
         for (state, action) in pairs {
-            offered.first.resize(state as usize + 1, offered.actions.len() as u32);
+            while offered.first.len() <= state as usize {
+                offered.first.push(offered.actions.len() as u32);
+            }
             offered.actions.push(action);
         }
         offered.first.resize(states.len() + 1, offered.actions.len() as u32);

@@ -63,7 +63,7 @@ impl SparseTable<'_> {
         }
         let start = self.start.iter().copied().enumerate().filter(|&(_, weight)| weight != 0.0);
         table.start(start).map_err(explain)?;
-        let mdp = finish(table, &labels, name, context)?;
+        let mdp = finish(table, None, &labels, name, context)?;
         Ok(Task::labelled(name.into(), mdp, labels))
     }
 

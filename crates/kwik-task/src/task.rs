@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::Arc;
 
-use kwik_mdp::{Mdp, MdpBuilder, Outcome};
+use kwik_mdp::{Mdp, MdpBuilder, Outcome, SparseRows};
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Context, Input, Result, ensure, invalid};
 use kwik_table::{Name, limits};
@@ -46,8 +46,17 @@ pub enum Goal {
     Chance,
     /// The reward until then, which is infinite unless one is reached for certain.
     Reward,
+    /// The number of steps until then, which is infinite in the same way.
+    Steps,
     /// The long-run share of steps spent in one.
     Share,
+}
+
+impl Goal {
+    /// Whether a policy that may never reach it counts as plus infinity.
+    pub fn is_required(self) -> bool {
+        matches!(self, Self::Reward | Self::Steps)
+    }
 }
 
 impl Task {
@@ -141,18 +150,24 @@ pub fn check_size(states: u64, pairs: u64, rows: u64, context: &Context) -> Resu
     context.check_memory("the table", bytes)
 }
 
-/// Builds a table that a person or another program wrote, allowing for its rounding.
+/// Builds a table that a person or another program wrote, allowing for its rounding. Its outcomes
+/// are the `rows`, if they are given all at once.
 ///
 /// # Errors
 /// If it is not sound.
 pub fn finish(
     mut table: MdpBuilder,
+    rows: Option<SparseRows>,
     labels: &Labels,
     name: &str,
     context: &Context,
 ) -> Result<Mdp> {
     table.allow_rounding(ROUNDING)?;
-    let mdp = table.build().map_err(|error| labels.explain(&error).at(name))?;
+    let mdp = match rows {
+        Some(rows) => table.build_rows(rows),
+        None => table.build(),
+    };
+    let mdp = mdp.map_err(|error| labels.explain(&error).at(name))?;
     if let Some(rescaled) = mdp.rescaled() {
         context.note(format_args!(
             "{name}: normalised the probabilities of {}, taking the gap as rounding; the furthest \

@@ -3,7 +3,7 @@
 use kwik_mdp::{Error, Objective, Solution, Stopped};
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Context, Input, ensure, invalid, usage};
-use kwik_task::option_names::{AVERAGE, GAMMA, HORIZON, ITERATION_LIMIT, RETURN_RANGE};
+use kwik_task::option_names::{AVERAGE, GAMMA, HORIZON, ITERATION_LIMIT, RELATIVE, RETURN_RANGE};
 use kwik_task::{Goal, Task};
 
 use super::options::SolveOptions;
@@ -35,7 +35,11 @@ pub(super) fn explain(
     given: Option<&Input>,
 ) -> kwik_runtime::Error {
     let name = |state| safe(&task.labels.state(state)).into_owned();
-    let noun = if objective.minimizes() { "cost" } else { "reward" };
+    let noun = match task.goal {
+        Some(Goal::Steps) => "number of steps",
+        _ if objective.minimizes() => "cost",
+        _ => "reward",
+    };
     let file = given.map_or("the policy".into(), Input::to_string);
     let ways_out = format!("{HORIZON}, {AVERAGE} or a {GAMMA} below 1 gives a finite value");
     match *error {
@@ -46,7 +50,7 @@ pub(super) fn explain(
                 (None, false) => "every policy",
             };
             let (state, sign) = (name(state), if value > 0.0 { "" } else { "minus " });
-            if task.goal == Some(Goal::Reward) && value > 0.0 {
+            if task.goal.is_some_and(Goal::is_required) && value > 0.0 {
                 return invalid!(
                     "the expected {noun} until the goal is infinite: from state `{state}`, {who} \
                      can go on for ever without reaching it"
@@ -102,10 +106,14 @@ pub(super) fn warn(solution: &Solution, task: &Task, options: &SolveOptions, con
         Stopped::IterationLimit => {
             &format!("the iteration limit was reached; raise {ITERATION_LIMIT}")
         }
+        _ if !options.relative && bound < 1e-6 * solution.value().abs() => &format!(
+            "double precision allows no more for values this large; {RELATIVE} asks for a share of \
+             the value"
+        ),
         _ => "values this large, or episodes this long, allow no more in double precision",
     };
-    let (bound, tolerance) = (numbers::upper(bound), options.tolerance());
+    let bound = numbers::upper(if options.relative { solution.start_error_bound() } else { bound });
     context.warning(format_args!(
-        "the error bound {bound} holds, but is above the tolerance {tolerance:e}: {cause}"
+        "the error bound {bound} holds, but is above the tolerance: {cause}"
     ));
 }

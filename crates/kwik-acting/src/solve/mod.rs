@@ -32,11 +32,13 @@ pub fn solve(env: &Env, options: &SolveOptions, context: &Context) -> Result<Sol
     let objective = asked.for_table()?;
     let planner = options.planner(objective)?;
     let out = Output::claim_if(POLICY, options.policy.as_deref(), context)?;
+    let mut env_options = options.env.clone();
+    env_options.picks_start = options.worst_start;
     let task = env
-        .task(&asked, &options.env, &options.start.clone().unwrap_or_default(), context)?
+        .task(&asked, &env_options, &options.start.clone().unwrap_or_default(), context)?
         .posed(&asked, context)?;
     errors::check_horizon(&task, objective)?;
-    let planner = planner.with_required_end(task.goal == Some(Goal::Reward));
+    let planner = planner.with_required_end(task.goal.is_some_and(Goal::is_required));
     let given = options.evaluate.as_ref().map(|input| read_given(input, &task, objective, context));
     let given = given.transpose()?;
     let step_values = objective.steps().unwrap_or(0) as f64 * task.mdp.spec().states() as f64;
@@ -60,11 +62,21 @@ pub fn solve(env: &Env, options: &SolveOptions, context: &Context) -> Result<Sol
     errors::warn(&solution, &task, options, context);
 
     let (error_bound, start_error_bound) = (solution.error_bound(), solution.start_error_bound());
+    let (value, tolerance) = (solution.value(), options.tolerance());
+    let allowed = if options.relative { tolerance * value.abs() } else { tolerance };
+    let is_short = solution.stopped() != Stopped::Converged;
+    let (least, most) = match task.goal {
+        Some(Goal::Chance | Goal::Share) => (0.0, 1.0),
+        _ => (f64::NEG_INFINITY, f64::INFINITY),
+    };
     let result = SolveResult {
-        value: solution.value(),
+        value,
         error_bound,
         start_error_bound: Some(start_error_bound)
-            .filter(|&bound| solution.stopped() != Stopped::Converged && bound < error_bound),
+            .filter(|&bound| options.relative || (is_short && bound < error_bound)),
+        lower: is_short.then(|| (value - start_error_bound).next_down().max(least)),
+        upper: is_short.then(|| (value + start_error_bound).next_up().min(most)),
+        worst_start: solution.worst_start().map(|state| task.labels.state(state).into()),
         solve_seconds,
         stopped: solution.stopped(),
         iterations: solution.iterations(),
@@ -73,7 +85,9 @@ pub fn solve(env: &Env, options: &SolveOptions, context: &Context) -> Result<Sol
         pairs: task.mdp.spec().pairs(),
         optimal_value: optimal.as_ref().map(Solution::value),
         optimal_error_bound: optimal.as_ref().map(Solution::start_error_bound),
-        tolerance: options.tolerance(),
+        tolerance,
+        allowed,
+        is_relative: options.relative,
         policy_file: options.policy.clone(),
         is_given: options.evaluate.is_some(),
         objective,

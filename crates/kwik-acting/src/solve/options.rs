@@ -24,6 +24,10 @@ pub struct SolveOptions {
     /// Start in these states, with equal chances [default: the task's start distribution]
     #[cfg_attr(feature = "clap", arg(long, value_name = "A,B", allow_hyphen_values = true))]
     pub start: Option<LabelList>,
+    /// Give the value of the worst start, in place of the mean: the least reward, or the greatest
+    /// cost or total until a goal
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub worst_start: bool,
     /// What a value measures.
     #[serde(flatten)]
     #[cfg_attr(feature = "clap", command(flatten))]
@@ -31,6 +35,9 @@ pub struct SolveOptions {
     /// Stop once no value can be off by more than this [default: 1e-6]
     #[cfg_attr(feature = "clap", arg(long, value_name = "ERROR"))]
     pub tolerance: Option<f64>,
+    /// Take `tolerance` as a share of the value at the start, and hold only that value to it
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub relative: bool,
     /// Stop after this many iterations, with the error bound reached by then [default: 100000]
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     #[cfg_attr(feature = "clap", arg(value_parser = flags::count::<NonZeroU64>))]
@@ -51,7 +58,10 @@ impl SolveOptions {
 
     pub(super) fn planner(&self, objective: Objective) -> Result<Planner<'static>> {
         let limit = self.iteration_limit.map_or(100_000, NonZeroU64::get);
-        let planner = Planner::new(objective).with_iteration_limit(limit);
+        let planner = Planner::new(objective)
+            .with_iteration_limit(limit)
+            .with_relative_tolerance(self.relative)
+            .with_worst_start(self.worst_start);
         planner.with_tolerance(self.tolerance()).map_err(|error| usage!("{error}"))
     }
 }

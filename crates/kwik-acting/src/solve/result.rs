@@ -13,9 +13,16 @@ use crate::policy::{Policy, StepValues};
 pub struct SolveResult {
     pub(super) value: f64,
     pub(super) error_bound: f64,
-    /// Given only where states away from the start keep `error_bound` above the tolerance.
+    /// Given where the tolerance is relative, or other states keep `error_bound` above it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) start_error_bound: Option<f64>,
+    /// The range of the value, where the tolerance was not reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) lower: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) upper: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) worst_start: Option<String>,
     pub(super) solve_seconds: f64,
     pub(super) stopped: Stopped,
     pub(super) iterations: u64,
@@ -38,6 +45,11 @@ pub struct SolveResult {
     pub(super) solution: Solution,
     #[serde(skip)]
     pub(super) tolerance: f64,
+    #[serde(skip)]
+    pub(super) is_relative: bool,
+    /// The error that the tolerance allows in `value`.
+    #[serde(skip)]
+    pub(super) allowed: f64,
     #[serde(skip)]
     pub(super) policy_file: Option<PathBuf>,
 }

@@ -24,7 +24,10 @@ impl JobResult for SolveResult {
             numbers::plural(self.states as u64, "state"),
             numbers::plural(self.pairs as u64, "state-action pair"),
         );
-        let value = with_error(self.value, solution.start_error_bound(), self.tolerance);
+        let value = match self.range() {
+            Some((least, most)) => format!("from {least} to {most}"),
+            None => with_error(self.value, solution.start_error_bound(), self.allowed),
+        };
         let mut fields = vec![("task", size)];
         if self.objective.criterion() != Criterion::Average {
             fields.push(("gamma", self.objective.gamma().to_string()));
@@ -35,10 +38,14 @@ impl JobResult for SolveResult {
         match self.optimal_value.zip(self.optimal_error_bound) {
             Some((best, bound)) => {
                 fields.push(("policy's value", value));
-                fields.push(("optimal value", with_error(best, bound, self.tolerance)));
+                fields.push(("optimal value", with_error(best, bound, self.allowed)));
             }
             None if self.is_given => fields.push(("policy's value", value)),
             None => fields.push(("optimal value", value)),
+        }
+        fields.extend(self.worst_start.iter().map(|state| ("worst start", safe(state).into())));
+        if self.is_relative && self.error_bound > self.allowed {
+            fields.push(("other states", format!("within {}", numbers::upper(self.error_bound))));
         }
         fields.push(("time", numbers::seconds(self.solve_seconds)));
         fields.extend(
@@ -61,9 +68,13 @@ impl JobResult for SolveResult {
             _ => {}
         }
         summary.paragraph(format!(
-            "A value is {}, here from the start distribution.{} The bound includes rounding, and \
-             takes the table as exact.",
+            "A value is {}, here from {}.{} The bound includes rounding, and takes the table as exact.",
             self.meaning(),
+            match (&self.worst_start, self.is_more_worse()) {
+                (None, _) => "the start distribution",
+                (Some(_), true) => "the start where it is greatest",
+                (Some(_), false) => "the start where it is least",
+            },
             if self.objective.minimizes() { " Less is better." } else { "" },
         ));
         if let Some(sentence) = self.time_limit() {
@@ -74,21 +85,41 @@ impl JobResult for SolveResult {
 }
 
 impl SolveResult {
-    /// What the policy earns, and under which objective.
+    /// The ends of the value's range, if they are further apart than was asked.
+    fn range(&self) -> Option<(String, String)> {
+        let ends =
+            self.lower.zip(self.upper).filter(|_| self.solution.start_error_bound() > self.allowed);
+        ends.map(|(lower, upper)| numbers::bounds(lower, upper))
+    }
+
+    fn is_more_worse(&self) -> bool {
+        self.objective.minimizes() || self.task.goal.is_some_and(Goal::is_required)
+    }
+
+    /// Whether the tolerance was missed, what the policy earns, and under which objective.
     fn headline(&self) -> String {
         let (objective, bound) = (self.objective, self.solution.start_error_bound());
-        let who = match self.solution.stopped() {
+        let (is_short, range) = (self.stopped != Stopped::Converged, self.range());
+        let has_choices = (0..self.states).any(|state| self.task.mdp.spec().actions(state) > 1);
+        let who = match self.task.goal {
             _ if self.is_given => "This policy",
-            Stopped::Converged => "The best policy",
-            _ => "The policy found",
+            Some(_) if !has_choices => "The chain",
+            _ if is_short => "The policy found",
+            Some(Goal::Steps) if objective.minimizes() => "The quickest policy",
+            Some(Goal::Steps) => "The slowest policy",
+            _ => "The best policy",
         };
-        let value = match supported(self.value, bound, self.tolerance) {
-            _ if !bound.is_finite() => "an amount that could not be bounded".into(),
-            _ if bound > self.tolerance && bound > 0.01 * self.value.abs() => {
-                let (least, most) = numbers::bounds(self.value - bound, self.value + bound);
-                format!("between {least} and {most}")
-            }
-            value => value,
+        let missed = format!(
+            "The {}tolerance of {:e} was not reached{}. ",
+            if self.is_relative { "relative " } else { "" },
+            self.tolerance,
+            if range.is_some() { "" } else { " in every state" },
+        );
+        let missed = if is_short { &missed } else { "" };
+        let value = match range {
+            _ if !bound.is_finite() => return format!("{missed}The value could not be bounded."),
+            Some((least, most)) => format!("between {least} and {most}"),
+            None => supported(self.value, bound, self.allowed),
         };
         let gamma = objective.gamma();
         let steps = objective.steps().map(|steps| numbers::plural(steps as u64, "step"));
@@ -101,6 +132,12 @@ impl SolveResult {
                 let within = steps.map_or(String::new(), |steps| format!(" within {steps}"));
                 format!("reaches the goal{within} with a chance of {value}")
             }
+            (Some(Goal::Steps), None) => {
+                format!("takes {value} steps on average to reach the goal")
+            }
+            (Some(Goal::Steps), Some(steps)) => {
+                format!("takes {value} steps on average, if it is stopped after {steps}")
+            }
             _ if objective.criterion() == Criterion::Average => {
                 format!("{verb} {value} a step in the long run")
             }
@@ -111,7 +148,8 @@ impl SolveResult {
         };
         let discount =
             if gamma < 1.0 { format!(", discounted by {gamma} a step") } else { String::new() };
-        format!("{who} {claim}{discount}.")
+        let start = if self.worst_start.is_some() { ", from the worst start" } else { "" };
+        format!("{missed}{who} {claim}{discount}{start}.")
     }
 
     fn meaning(&self) -> String {
@@ -128,6 +166,7 @@ impl SolveResult {
                     numbers::plural(steps as u64, "step")
                 )
             }
+            (Some(Goal::Steps), None) => "the expected number of steps to the goal".into(),
             (Some(Goal::Reward), None) => "the expected total until the goal is reached".into(),
             _ => format!("the expected {}", quantity(objective)),
         }

@@ -61,6 +61,7 @@ Examples:
   kwik solve gym:FrozenLake-v1 --horizon 100    The chance of success in time
   kwik solve inventory --average                The cost a period
   kwik solve model.umb --reach done --reward-model time --minimize
+  kwik solve model.umb --steps-to stable --worst-start --relative
   kwik solve gym:Taxi-v4 --evaluate taxi.csv    What is a policy really worth?";
 
 const EXPORT: &str = "\

@@ -115,7 +115,7 @@ impl Program {
                 table.start((0..spec.states()).find(|&s| spec.actions(s) > 0).map(|s| (s, 1.0)))?
             }
         }
-        finish(table, labels, &name, context)
+        finish(table, None, labels, &name, context)
     }
 
     /// Catches a table that is left over from a parent class, or that a wrapper has overtaken.

@@ -5,13 +5,14 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Take};
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use kwik_report::{numbers, safe};
 use kwik_runtime::{Error, Result, ensure, invalid};
 use serde_json::Value;
 
+use super::column::{Column, Layout, Shape};
 use super::index::Index;
 
 const INDEX: &str = "index.json";
@@ -23,14 +24,14 @@ pub(super) const SPARE_BYTES: u64 = 1 << 27;
 /// Enough for the largest dictionary that xz has a preset for.
 const XZ_KIBIBYTES: u32 = 1 << 17;
 
-/// The files to read, each with the sizes that it may have.
-pub(super) type Wanted = BTreeMap<String, RangeInclusive<u64>>;
+/// The files to read, by name.
+pub(super) type Wanted = BTreeMap<String, Shape>;
 
 pub(super) fn read_index(path: &Path) -> Result<Index> {
-    let wanted = Wanted::from([(INDEX.into(), 0..=INDEX_BYTES)]);
+    let wanted = Wanted::from([(INDEX.into(), Layout::Bytes.up_to(INDEX_BYTES))]);
     let mut text = None;
-    unpack(path, &wanted, SPARE_BYTES, |_, bytes| {
-        text = Some(bytes);
+    unpack(path, &wanted, SPARE_BYTES, |_, column| {
+        text = Some(column.bytes);
         ControlFlow::Break(())
     })?;
     let text = text.ok_or_else(|| invalid!("this is no UMB model: it has no {INDEX}"))?;
@@ -53,10 +54,10 @@ pub(super) fn read_files(
     path: &Path,
     wanted: &Wanted,
     spare: u64,
-) -> Result<BTreeMap<String, Vec<u8>>> {
+) -> Result<BTreeMap<String, Column>> {
     let mut files = BTreeMap::new();
-    let is_closed = unpack(path, wanted, spare, |name, bytes| {
-        files.insert(name, bytes);
+    let is_closed = unpack(path, wanted, spare, |name, column| {
+        files.insert(name, column);
         ControlFlow::Continue(())
     })?;
     // A file that was cut off must not pass for one that was left out.
@@ -69,9 +70,9 @@ fn unpack(
     path: &Path,
     wanted: &Wanted,
     spare: u64,
-    mut take: impl FnMut(String, Vec<u8>) -> ControlFlow<()>,
+    mut take: impl FnMut(String, Column) -> ControlFlow<()>,
 ) -> Result<bool> {
-    let limit = wanted.values().map(|sizes| *sizes.end()).fold(spare, u64::saturating_add);
+    let limit = wanted.values().map(|shape| *shape.sizes.end()).fold(spare, u64::saturating_add);
     let too_much = || {
         invalid!(
             "it unpacks to over {}, far more than its model needs",
@@ -85,7 +86,7 @@ fn unpack(
         ensure!(entry.raw_file_position().saturating_add(size) <= limit, too_much());
         let name =
             String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches(['.', '/']).to_owned();
-        let Some(sizes) = wanted.get(&name) else { continue };
+        let Some(Shape { layout, sizes }) = wanted.get(&name) else { continue };
         ensure!(
             sizes.contains(&size),
             invalid!(
@@ -95,13 +96,13 @@ fn unpack(
                 numbers::count(*sizes.end())
             )
         );
-        let mut bytes = Vec::new();
-        entry.read_to_end(&mut bytes).map_err(damaged)?;
-        ensure!(
-            bytes.len() as u64 == size,
-            invalid!("the archive is cut short, in {}", safe(&name))
-        );
-        if take(name, bytes).is_break() {
+        let column = layout.read(&mut entry, size).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                invalid!("the archive is cut short, in {}", safe(&name))
+            }
+            _ => damaged(error),
+        })?;
+        if take(name, column).is_break() {
             return Ok(false);
         }
     }

@@ -1,7 +1,11 @@
 //! A question about a model, as a task whose episodes end.
 
+use std::iter::repeat_n;
+use std::mem::take;
+use std::ops::Range;
+
 use foldhash::HashMap;
-use kwik_mdp::{Mdp, Outcome};
+use kwik_mdp::{Mdp, SparseRows};
 use kwik_report::numbers;
 use kwik_runtime::{Context, Located, Result, ensure, invalid};
 use kwik_table::Interner;
@@ -21,7 +25,7 @@ enum Fate {
 
 /// States keep their numbers. One in which episodes end has no actions, unless it is initial.
 pub(super) fn task(
-    model: &Model,
+    mut model: Model,
     question: &Question,
     name: String,
     context: &Context,
@@ -29,60 +33,90 @@ pub(super) fn task(
     let (goal, initial) = (question.goal, model.bits(INITIAL).collect::<Vec<_>>());
     let mut is_goal = vec![goal.is_some(); model.states];
     for condition in &question.reach {
-        is_goal.iter_mut().zip(condition.met(model)).for_each(|(is_goal, met)| *is_goal &= met);
+        is_goal.iter_mut().zip(condition.met(&model)).for_each(|(is_goal, met)| *is_goal &= met);
     }
-    let fates = fates(model, question, &is_goal);
+    let fates = fates(&model, question, &is_goal);
     if goal.is_some() && !is_goal.contains(&true) {
         context.warning(format_args!("{name}: no state has all the labels to reach"));
     }
+    let (mut next_state, mut probability) =
+        (take(&mut model.targets), take(&mut model.probabilities));
+    let model = &model;
     let choices =
         |state: usize| if fates[state] == Fate::GoesOn { model.choices(state) } else { 0..0 };
     // Without choices, an initial state and a deadlock each get one action that stays put.
     let idles = |state: usize| {
         choices(state).is_empty() && (initial[state] || fates[state] == Fate::GoesOn)
     };
-    let labels = labels(model, choices, idles);
+    let actions = |state: usize| choices(state).len().max(idles(state).into());
+    let mut table = Mdp::builder((0..model.states).map(actions)).at(&name)?;
+    let labels = match model.action_names.is_empty() {
+        true => Labels::numbered(table.spec()),
+        false => labels(model, choices, idles),
+    };
     let explain = |error| labels.explain(&error).at(&name);
 
+    // Rows move forward over those that are left out. Each idle state first gets room for its own.
+    let room = (0..model.states).filter(|&state| idles(state)).count();
+    next_state.splice(..0, repeat_n(0, room));
+    probability.splice(..0, repeat_n(0.0, room));
+    let mut reward = vec![0.0; next_state.len()];
     let files = question.rewards.as_ref().map(|rewards| {
-        let files = rewards.files.each_ref().map(|name| name.as_ref().map(|name| model.file(name)));
-        (rewards.number, files)
+        rewards.files.each_ref().map(|name| name.as_ref().map_or(&[][..], |it| model.numbers(it)))
     });
-    let reward = |places: [Option<usize>; 3], next_state: usize| match files {
-        Some((number, files)) => {
-            let parts = files.into_iter().zip(places);
-            parts.filter_map(|(file, place)| Some(number.get(file?, place?))).sum()
-        }
-        None if goal == Some(Goal::Share) => places[0].is_some_and(|state| is_goal[state]).into(),
-        None => f64::from(fates[next_state] == Fate::Succeeds),
+    // What is earned for a state, a choice or a branch.
+    let earned = |kind: usize, place: usize| match (files, goal, kind) {
+        (Some(files), ..) => files[kind].get(place).copied().unwrap_or(0.0),
+        (None, Some(Goal::Steps), 0) => 1.0,
+        (None, Some(Goal::Share), 0) => f64::from(is_goal[place]),
+        _ => 0.0,
     };
-    let mut table = Mdp::builder((0..model.states).map(|state| labels.actions(state))).at(&name)?;
+    let (mut first, mut end) = (Vec::with_capacity(table.spec().pairs() + 1), 0);
     for (state, &fate) in fates.iter().enumerate() {
+        let of_state = if fate == Fate::GoesOn { earned(0, state) } else { 0.0 };
         if idles(state) {
-            let reward = reward([(fate == Fate::GoesOn).then_some(state), None, None], state);
-            let outcome = Outcome::new(state, 1.0, reward).with_terminal(fate != Fate::GoesOn);
-            table.add(state, 0, outcome).map_err(explain)?;
+            first.push(end as u32);
+            (next_state[end], probability[end], reward[end]) = (state as u32, 1.0, of_state);
+            end += 1;
         }
-        for (action, choice) in choices(state).enumerate() {
+        for choice in choices(state) {
+            first.push(end as u32);
+            let of_choice = of_state + earned(1, choice);
             for branch in model.branches(choice) {
-                let next_state = model.target(branch);
-                let reward = reward([state, choice, branch].map(Some), next_state);
-                let outcome = Outcome::new(next_state, model.probability(branch), reward)
-                    .with_terminal(fates[next_state] != Fate::GoesOn);
-                table.add(state, action, outcome).map_err(explain)?;
+                let (next, chance) = (next_state[room + branch], probability[room + branch]);
+                if chance == 0.0 {
+                    continue;
+                }
+                (next_state[end], probability[end]) = (next, chance);
+                if goal != Some(Goal::Chance) {
+                    // Adding zero turns -0 into 0.
+                    reward[end] = of_choice + earned(2, branch) + 0.0;
+                }
+                end += 1;
             }
         }
     }
+    first.push(end as u32);
+    next_state.truncate(end);
+    probability.truncate(end);
+    reward.truncate(end);
+    if goal == Some(Goal::Chance) {
+        let rewards = reward.iter_mut().zip(&next_state);
+        rewards.filter(|it| is_goal[*it.1 as usize]).for_each(|(reward, _)| *reward = 1.0);
+    }
+    let is_terminal = fates.iter().map(|&fate| fate != Fate::GoesOn).collect();
+    let rows = SparseRows { first, next_state, probability, reward, is_terminal };
+
     let starts: Vec<_> = (0..model.states).filter(|&state| initial[state]).collect();
     ensure!(!starts.is_empty(), invalid!("{name} has no initial state"));
-    if starts.len() > 1 {
+    if starts.len() > 1 && !question.picks_start {
         let count = numbers::count(starts.len() as u64);
         context.note(format_args!(
             "{name} has {count} initial states, taken as equally likely unless {START} names others"
         ));
     }
     table.start(starts.into_iter().map(|state| (state, 1.0))).map_err(explain)?;
-    let mdp = finish(table, &labels, &name, context)?;
+    let mdp = finish(table, Some(rows), &labels, &name, context)?;
     Ok(Task { goal, ..Task::labelled(name, mdp, labels) })
 }
 
@@ -97,7 +131,7 @@ fn fates(model: &Model, question: &Question, is_goal: &[bool]) -> Vec<Fate> {
         model
             .choices(state)
             .flat_map(|choice| model.branches(choice))
-            .all(|b| model.target(b) == state)
+            .all(|b| model.targets[b] as usize == state)
     };
     let fate = |state: usize| match is_goal[state] {
         true if goal == Some(Goal::Share) => Fate::GoesOn,
@@ -112,34 +146,37 @@ fn fates(model: &Model, question: &Question, is_goal: &[bool]) -> Vec<Fate> {
 /// among them, as in `2` or `send#2`.
 fn labels(
     model: &Model,
-    choices: impl Fn(usize) -> std::ops::Range<usize>,
+    choices: impl Fn(usize) -> Range<usize>,
     idles: impl Fn(usize) -> bool,
 ) -> Labels {
-    let (mut names, mut pairs) = (Interner::default(), Vec::new());
-    let mut numbers: HashMap<(&str, Option<usize>), u32> = HashMap::default();
-    let mut own: Vec<&str> = Vec::new();
+    // Actions that share a name become one. The first has no name.
+    let mut given = Interner::default();
+    given.intern("");
+    let named: Vec<usize> = model.action_names.iter().map(|name| given.intern(name)).collect();
+    let given: Vec<&str> = given.labels().collect();
+    let is_word = |name: &&str| {
+        name.starts_with(|c: char| c.is_alphabetic() || c == '_') && !name.contains('#')
+    };
+    let is_word: Vec<bool> = given.iter().map(is_word).collect();
+
+    let (mut names, mut uses) = (Interner::default(), vec![0_u32; given.len()]);
+    let mut numbers: HashMap<(usize, usize), u32> = HashMap::default();
+    let (mut own, mut pairs) = (Vec::new(), Vec::new());
     for state in 0..model.states {
-        own.clear();
-        own.extend(choices(state).map(|choice| model.action_name(choice)));
-        own.extend(idles(state).then_some(""));
-        let mut sorted =
-            if own.iter().all(|name| name.is_empty()) { Vec::new() } else { own.clone() };
-        sorted.sort_unstable();
+        own.extend(choices(state).map(|it| named.get(model.action(it)).copied().unwrap_or(0)));
+        own.extend(idles(state).then_some(0));
+        own.iter().for_each(|&name| uses[name] += 1);
         for (place, &name) in own.iter().enumerate() {
-            let first = sorted.partition_point(|&other| other < name);
-            let is_clear = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && !name.contains('#')
-                && sorted.get(first + 1) != Some(&name);
-            let number = numbers.entry((name, (!is_clear).then_some(place))).or_insert_with(|| {
-                let label = match name {
-                    _ if is_clear => name.into(),
-                    "" => place.to_string(),
-                    _ => format!("{name}#{place}"),
-                };
-                names.intern(&label) as u32
-            });
-            pairs.push((state as u32, *number));
+            let is_clear = is_word[name] && uses[name] == 1;
+            let label = || match given[name] {
+                name if is_clear => name.into(),
+                "" => place.to_string(),
+                name => format!("{name}#{place}"),
+            };
+            let number = numbers.entry((name, if is_clear { usize::MAX } else { place }));
+            pairs.push((state as u32, *number.or_insert_with(|| names.intern(&label()) as u32)));
         }
+        own.drain(..).for_each(|name| uses[name] = 0);
     }
     Labels::with_pairs(Names::numbered(model.states), Names::Listed(names), pairs.into_iter())
 }

@@ -6,6 +6,8 @@ use kwik_report::safe;
 use kwik_runtime::{Result, ensure, invalid};
 use serde::Deserialize;
 
+use super::column::Number;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) struct Index {
@@ -60,16 +62,6 @@ pub(super) struct Type {
     size: Option<u32>,
 }
 
-/// How a number is stored.
-#[derive(Clone, Copy)]
-pub(super) enum Number {
-    Double,
-    Signed,
-    Unsigned,
-    /// A signed numerator and then an unsigned denominator, in so many bytes together.
-    Rational(usize),
-}
-
 impl System {
     /// Refuses all but MDPs and discrete-time Markov chains, by name.
     pub(super) fn check_kind(&self) -> Result<()> {
@@ -116,37 +108,6 @@ impl Type {
             _ => Err(invalid!(
                 "numbers of type `{name}` cannot be read; only doubles, rationals and 64-bit integers can"
             )),
-        }
-    }
-}
-
-impl Number {
-    pub(super) fn bytes(self) -> usize {
-        match self {
-            Self::Double | Self::Signed | Self::Unsigned => 8,
-            Self::Rational(bytes) => bytes,
-        }
-    }
-
-    /// The number at `index` in a file of them. In a file that was left out, all are 0.
-    pub(super) fn get(self, file: &[u8], index: usize) -> f64 {
-        if file.is_empty() {
-            return 0.0;
-        }
-        let (words, _) = file[index * self.bytes()..][..self.bytes()].as_chunks::<8>();
-        let size = |words: &[[u8; 8]], flip: u64| {
-            let digits = words.iter().rev().map(|&word| (u64::from_le_bytes(word) ^ flip) as f64);
-            digits.fold(0.0, |high, low| high * 2_f64.powi(64) + low)
-        };
-        match (self, words.split_at(words.len() / 2)) {
-            (Self::Double, _) => f64::from_le_bytes(words[0]),
-            (Self::Signed, _) => i64::from_le_bytes(words[0]) as f64,
-            (Self::Unsigned, _) => u64::from_le_bytes(words[0]) as f64,
-            // In two's complement, a negative number's size is its flipped bits plus 1.
-            (_, (above @ [.., top], below)) if top[7] >= 0x80 => {
-                -(size(above, u64::MAX) + 1.0) / size(below, 0)
-            }
-            (_, (above, below)) => size(above, 0) / size(below, 0),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Reads UMB, the binary format of Markov models that PRISM, Storm and Modest share.
 
 mod archive;
+mod column;
 mod episodes;
 mod index;
 mod model;
@@ -34,12 +35,12 @@ pub(super) fn read(
     let index = archive::read_index(path).at(&name)?;
     let system = &index.transition_system;
     system.check_kind().at(&name)?;
-    // The files are held beside the table that is made from them.
+    // Labels and rewards are held beside the table that is made from them.
     let rows = system.branches.max(system.choices);
     check_size(system.states, system.choices, rows, context)
         .and_then(|()| context.check_memory("the model", 80.0 * (system.states + rows) as f64))
         .at(format_args!("{name} is too large"))?;
     let question = Question::new(&index, options, objective, &name, context)?;
     let model = Model::read(path, &index, question.files(&index)).at(&name)?;
-    episodes::task(&model, &question, name, context)
+    episodes::task(model, &question, name, context)
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use kwik_report::safe;
 use kwik_runtime::{Context, Located, Result, ensure, invalid, usage};
-use kwik_task::option_names::{AVERAGE, REACH, REWARD_MODEL};
+use kwik_task::option_names::{AVERAGE, REACH, REWARD_MODEL, REWARDS, STEPS_TO};
 use kwik_task::{Goal, ObjectiveOptions};
 
-use super::index::{Annotation, Index, Number};
+use super::archive::Wanted;
+use super::column::{Layout, Number};
+use super::index::{Annotation, Index};
 use super::model::{INITIAL, Model, bit_bytes};
 use crate::options::EnvOptions;
 
@@ -21,6 +23,7 @@ pub(super) struct Question {
     pub(super) avoid: Vec<Condition>,
     pub(super) rewards: Option<Rewards>,
     pub(super) goal: Option<Goal>,
+    pub(super) picks_start: bool,
 }
 
 /// That a label holds, or that it does not.
@@ -30,7 +33,7 @@ pub(super) struct Condition {
 }
 
 pub(super) struct Rewards {
-    pub(super) number: Number,
+    number: Number,
     /// The file for each of [`ENTITIES`], if the reward applies to it.
     pub(super) files: [Option<String>; 3],
 }
@@ -52,7 +55,17 @@ impl Question {
                 .collect::<Result<Vec<_>>>()
                 .at(name)
         };
-        let (reach, avoid) = (conditions(&options.reach)?, conditions(&options.avoid)?);
+        let counts_steps = !options.steps_to.is_empty();
+        let has_rewards = options.reward_model.is_some() || objective.rewards.is_some();
+        ensure!(
+            !counts_steps || (options.reach.is_empty() && !has_rewards && !objective.average),
+            usage!(
+                "{STEPS_TO} names both the goal and what is added up, so it cannot go with {REACH}, \
+                 {REWARD_MODEL}, {REWARDS} or {AVERAGE}"
+            )
+        );
+        let reach = conditions(if counts_steps { &options.steps_to } else { &options.reach })?;
+        let avoid = conditions(&options.avoid)?;
         let model = match (&options.reward_model, models.keys().next()) {
             (Some(wanted), _) => Some(find(models, wanted, "reward model").at(name)?),
             (None, _) if !reach.is_empty() || objective.rewards.is_some() => None,
@@ -63,8 +76,9 @@ impl Question {
             }
             _ => {
                 return Err(usage!(
-                    "{name} needs a question: a goal with {} (it has {}), or rewards with {} (it has {})",
+                    "{name} needs a question: a goal with {} or {} (it has {}), or rewards with {} (it has {})",
                     REACH.set_to("LABEL"),
+                    STEPS_TO.set_to("LABEL"),
                     listed(labels),
                     REWARD_MODEL.set_to("NAME"),
                     listed(models),
@@ -74,6 +88,7 @@ impl Question {
         let rewards = model.map(|id| Rewards::new(id, &models[id])).transpose().at(name)?;
         let goal = match (rewards.is_some() || objective.rewards.is_some(), objective.average) {
             _ if reach.is_empty() => None,
+            _ if counts_steps => Some(Goal::Steps),
             (false, false) => Some(Goal::Chance),
             (false, true) => Some(Goal::Share),
             (true, false) => Some(Goal::Reward),
@@ -83,21 +98,19 @@ impl Question {
                 ));
             }
         };
-        Ok(Self { reach, avoid, rewards, goal })
+        Ok(Self { reach, avoid, rewards, goal, picks_start: options.picks_start })
     }
 
-    /// The files needed, each with its size.
-    pub(super) fn files(&self, index: &Index) -> Vec<(String, u64)> {
+    /// The files needed.
+    pub(super) fn files(&self, index: &Index) -> Wanted {
         let system = &index.transition_system;
-        let conditions = self.reach.iter().chain(&self.avoid);
-        let mut files: Vec<_> =
-            conditions.map(|c| (c.file.clone(), bit_bytes(system.states))).collect();
+        let bits = |it: &Condition| (it.file.clone(), Layout::Bytes.of(bit_bytes(system.states)));
+        let mut files: Wanted = self.reach.iter().chain(&self.avoid).map(bits).collect();
         if let Some(Rewards { number, files: names }) = &self.rewards {
-            let sizes =
-                [system.states, system.choices, system.branches].map(|n| n * number.bytes() as u64);
-            files.extend(
-                names.iter().zip(sizes).filter_map(|(name, size)| Some((name.clone()?, size))),
-            );
+            for (name, count) in names.iter().zip([system.states, system.choices, system.branches])
+            {
+                files.extend(name.clone().map(|name| (name, Layout::Numbers(*number).of(count))));
+            }
         }
         files
     }

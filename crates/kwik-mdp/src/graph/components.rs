@@ -1,5 +1,9 @@
 //! Strongly connected components, by Tarjan's method without recursion, and maximal end components.
 
+use std::convert::Infallible;
+use std::mem::replace;
+use std::ops::ControlFlow;
+
 use super::{Graph, Lists, NONE};
 use crate::{Error, Spec};
 
@@ -11,47 +15,14 @@ pub(crate) struct Components {
 
 impl Components {
     pub(crate) fn new(successors: &Lists) -> Self {
-        let vertices = successors.count();
-        let mut components = Self { of: vec![NONE; vertices], count: 0 };
-        // 0 until a vertex is seen, then its height in `open`, and NONE once it has a component.
-        let mut height = vec![0_u32; vertices];
-        let mut open: Vec<u32> = Vec::new();
-        let mut path: Vec<Visit> = Vec::new();
-        for root in 0..vertices as u32 {
-            let mut entered = (height[root as usize] == 0).then_some(root);
-            loop {
-                if let Some(vertex) = entered.take() {
-                    open.push(vertex);
-                    let (edge, low) = (successors.first[vertex as usize], open.len() as u32);
-                    height[vertex as usize] = low;
-                    path.push(Visit { vertex, edge, low });
-                }
-                let Some(visit) = path.last_mut() else { break };
-                while entered.is_none() && visit.edge < successors.first[visit.vertex as usize + 1]
-                {
-                    let next = successors.items[visit.edge as usize];
-                    visit.edge += 1;
-                    match height[next as usize] {
-                        0 => entered = Some(next),
-                        reached => visit.low = visit.low.min(reached),
-                    }
-                }
-                if entered.is_some() {
-                    continue;
-                }
-                let Visit { vertex, low, .. } = *visit;
-                path.pop();
-                if low == height[vertex as usize] {
-                    for member in open.drain(low as usize - 1..) {
-                        height[member as usize] = NONE;
-                        components.of[member as usize] = components.count as u32;
-                    }
-                    components.count += 1;
-                } else if let Some(parent) = path.last_mut() {
-                    parent.low = parent.low.min(low);
-                }
-            }
-        }
+        let mut components = Self { of: vec![NONE; successors.count()], count: 0 };
+        let edges = |vertex| &successors.items[successors.span(vertex)];
+        let ControlFlow::<Infallible>::Continue(()) =
+            for_each_component(successors.count(), edges, |members| {
+                members.iter().for_each(|&it| components.of[it as usize] = components.count as u32);
+                components.count += 1;
+                ControlFlow::Continue(())
+            });
         components
     }
 
@@ -61,13 +32,55 @@ impl Components {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Visit {
+/// Gives `found` each component, after those that it leads to. Its vertices come in the order in
+/// which the search left them, so that few edges lead to a later one. An edge to a number past the
+/// vertices is ignored.
+pub(crate) fn for_each_component<'a, B>(
+    vertices: usize,
+    edges: impl Fn(usize) -> &'a [u32],
+    mut found: impl FnMut(&[u32]) -> ControlFlow<B>,
+) -> ControlFlow<B> {
+    // 0 until a vertex is seen, then its turn, and NONE once it has a component.
+    let mut turn = vec![0_u32; vertices];
+    let (mut turns, mut left, mut path) = (0, Vec::new(), Vec::new());
+    // Tables mostly number a state before its successors, which keeps this search shallow.
+    for root in (0..vertices as u32).rev() {
+        if turn[root as usize] != 0 {
+            continue;
+        }
+        let mut enter = |vertex: u32, turn: &mut [u32], left: &[u32]| {
+            turns += 1;
+            turn[vertex as usize] = turns;
+            Visit { vertex, edges: edges(vertex as usize), low: turns, height: left.len() }
+        };
+        let mut visit = enter(root, &mut turn, &left);
+        loop {
+            while let Some(&next) = visit.edges.split_off_first() {
+                match turn.get(next as usize) {
+                    Some(0) => path.push(replace(&mut visit, enter(next, &mut turn, &left))),
+                    reached => visit.low = visit.low.min(reached.copied().unwrap_or(NONE)),
+                }
+            }
+            left.push(visit.vertex);
+            if visit.low == turn[visit.vertex as usize] {
+                found(&left[visit.height..])?;
+                left.drain(visit.height..).for_each(|member| turn[member as usize] = NONE);
+            }
+            let Some(parent) = path.pop() else { break };
+            visit = Visit { low: parent.low.min(visit.low), ..parent };
+        }
+    }
+    ControlFlow::Continue(())
+}
+
+struct Visit<'a> {
     vertex: u32,
-    /// The next edge to follow.
-    edge: u32,
-    /// The least height reached from the vertex so far.
+    /// The edges still to follow.
+    edges: &'a [u32],
+    /// The earliest turn reached from the vertex so far.
     low: u32,
+    /// How many vertices were waiting for a component when this one was entered.
+    height: usize,
 }
 
 /// The places where a policy can stay for ever.

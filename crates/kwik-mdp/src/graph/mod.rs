@@ -2,8 +2,8 @@
 
 mod components;
 
-pub(crate) use components::Components;
 pub use components::EndComponents;
+pub(crate) use components::{Components, for_each_component};
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -84,6 +84,15 @@ impl Graph {
             successors: Lists::with_capacity(rows, entries),
             rows_into: OnceCell::new(),
         }
+    }
+
+    /// Empties it, and keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.first_row.truncate(1);
+        self.owner.clear();
+        self.successors.first.truncate(1);
+        self.successors.items.clear();
+        self.rows_into.take();
     }
 
     /// Ends a row with the successors pushed since the last one ended.

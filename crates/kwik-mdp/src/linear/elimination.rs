@@ -53,6 +53,18 @@ impl Ordering {
         Self::new(links, budget as f64, work)
     }
 
+    /// The states as they are, for equations with no entry further than `width` from the diagonal.
+    pub(crate) fn banded(size: usize, width: usize) -> Self {
+        let [mut earlier, mut later] = [(); 2].map(|()| Lists::with_capacity(size, size * width));
+        for place in 0..size {
+            earlier.items.extend(place.saturating_sub(width) as u32..place as u32);
+            later.items.extend(place as u32 + 1..size.min(place + width + 1) as u32);
+            earlier.close();
+            later.close();
+        }
+        Self { states: (0..size).collect(), places: (0..size as u32).collect(), earlier, later }
+    }
+
     /// `None` if elimination would take more than `budget` multiplications.
     fn new(
         links: impl ExactSizeIterator<Item = impl Iterator<Item = usize>>,
@@ -145,6 +157,7 @@ pub struct Factors<'a> {
     lower: Vec<f64>,
     pivots: Vec<f64>,
     upper: Vec<f64>,
+    leaks: Vec<f64>,
 }
 
 impl<'a> Factors<'a> {
@@ -174,23 +187,45 @@ impl<'a> Factors<'a> {
             upper.extend(later.get(place).map(|next| take(&mut row[next]) / pivot));
             (pivots[place], leaks[place]) = (pivot, leak / pivot);
         }
-        Ok(Self { ordering, lower, pivots, upper })
+        Ok(Self { ordering, lower, pivots, upper, leaks })
     }
 
     pub(super) fn is_singular(&self) -> bool {
         !self.pivots.iter().all(|&pivot| pivot > LEAST_PIVOT)
     }
 
-    pub(crate) fn solve(&self, constants: &[f64]) -> Vec<f64> {
-        let Ordering { states, places, earlier, later } = self.ordering;
+    fn forward(&self, constants: &[f64]) -> Vec<f64> {
+        let Ordering { states, earlier, .. } = self.ordering;
         let mut x: Vec<f64> = states.iter().map(|&state| constants[state]).collect();
         for place in 0..x.len() {
             x[place] = (x[place] + dot_row(&x, earlier, &self.lower, place)) / self.pivots[place];
         }
+        x
+    }
+
+    pub(crate) fn solve(&self, constants: &[f64]) -> Vec<f64> {
+        let (Ordering { places, later, .. }, mut x) = (self.ordering, self.forward(constants));
         for place in (0..x.len()).rev() {
             x[place] += dot_row(&x, later, &self.upper, place);
         }
         places.iter().map(|&place| x[place as usize]).collect()
+    }
+
+    /// The solution for constants that are not negative, if nothing underflows on the way.
+    pub(crate) fn solve_exactly(&self, constants: &[f64]) -> Option<Vec<f64>> {
+        let least =
+            |numbers: &[f64]| numbers.iter().filter(|&&x| x > 0.0).fold(1.0, |a, &b| b.min(a));
+        let factor = least(&self.lower).min(least(&self.upper)).min(least(&self.leaks));
+        let forward = self.forward(constants);
+        let solution = self.solve(constants);
+        let is_sound = factor * factor.min(least(&forward)).min(least(&solution)) > 1e-300;
+        (is_sound && solution.iter().all(|x| x.is_finite())).then_some(solution)
+    }
+
+    /// How many roundings can reach such a solution, each as a share of it.
+    pub(crate) fn roundings(&self) -> f64 {
+        let later = &self.ordering.later;
+        (0..later.count()).map(|place| 2.0 * (later.span(place).len() as f64 + 3.0).powi(2)).sum()
     }
 
     pub(super) fn solve_transposed(&self, constants: &[f64]) -> Vec<f64> {

@@ -2,7 +2,7 @@
 
 use super::Control;
 use super::solution::{Solution, Stopped};
-use crate::sum::UNIT;
+use crate::sum::{Rounded, UNIT};
 use crate::{Error, MAX_OUTCOMES, Mdp, Policy};
 
 /// The question, and whether to keep the values of every step.
@@ -12,13 +12,6 @@ pub(super) struct Horizon<'a> {
     pub(super) gamma: f64,
     pub(super) sign: f64,
     pub(super) keep_values: bool,
-}
-
-/// A computed number, and how far it can be from the true one.
-#[derive(Clone, Copy, Default)]
-struct Rounded {
-    value: f64,
-    error: f64,
 }
 
 impl Horizon<'_> {
@@ -67,10 +60,9 @@ impl Horizon<'_> {
         let (values, errors): (_, Vec<_>) =
             later[..states].iter().map(|w| (w.value, w.error)).unzip();
         let firsts = actions.iter().map(|&action| action as usize).collect();
-        let mut solution = Solution::new(mdp, values, |state| errors[state], firsts);
-        control.report(solution.error_bound);
-        solution.iterations = control.iterations;
-        if solution.error_bound > control.tolerance {
+        control.report(errors.iter().copied().fold(0.0, f64::max));
+        let mut solution = Solution::new(mdp, values, |state| errors[state], firsts, control);
+        if solution.stopped != Stopped::Converged {
             solution.stopped = Stopped::Precision;
         }
         step_values.reverse();

@@ -31,6 +31,7 @@ pub fn evaluate(mdp: &Mdp, policy: &[usize], gamma: Discount) -> Result<Solution
 /// | setting | default | range |
 /// |---|---|---|
 /// | [tolerance](Self::with_tolerance) | 1e-6 | above 0 |
+/// | [relative](Self::with_relative_tolerance) | no | |
 /// | [iteration limit](Self::with_iteration_limit) | 100,000 | at least one is run |
 ///
 /// Large tables use rayon's current thread pool. The result is the same, bit for bit, at any
@@ -49,11 +50,24 @@ pub fn evaluate(mdp: &Mdp, policy: &[usize], gamma: Discount) -> Result<Solution
 pub struct Planner<'a> {
     objective: Objective,
     tolerance: f64,
+    is_relative: bool,
+    worst_start: bool,
+    first_method: Method,
     iteration_limit: u64,
     must_end: bool,
     step_values: bool,
     progress: &'a (dyn Fn(f64) + Sync),
     stop: &'a (dyn Fn() -> bool + Sync),
+}
+
+/// The ways of bounding a total, in the order in which they are tried.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub enum Method {
+    Sweeps,
+    Intervals,
+    Corrections,
+    Elimination,
 }
 
 impl<'a> Planner<'a> {
@@ -70,6 +84,9 @@ impl<'a> Planner<'a> {
         Self {
             objective: objective.into(),
             tolerance: 1e-6,
+            is_relative: false,
+            worst_start: false,
+            first_method: Method::Sweeps,
             iteration_limit: 100_000,
             must_end: false,
             step_values: false,
@@ -90,6 +107,21 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// Sets whether the tolerance is a share of the value at the start. It then holds for that value
+    /// alone, and [`Solution::error_bound`] says how good the others are.
+    #[must_use]
+    pub fn with_relative_tolerance(self, is_relative: bool) -> Self {
+        Self { is_relative, ..self }
+    }
+
+    /// Sets whether [`Solution::value`] is that of the worst start, in place of their mean. The worst
+    /// has the least reward or the greatest cost. With a [required end](Self::with_required_end) it
+    /// has the greatest total either way, as never ending counts as plus infinity.
+    #[must_use]
+    pub fn with_worst_start(self, worst_start: bool) -> Self {
+        Self { worst_start, ..self }
+    }
+
     /// Sets the number of iterations after which to stop, however large the error bound is.
     #[must_use]
     pub fn with_iteration_limit(self, iteration_limit: u64) -> Self {
@@ -107,6 +139,13 @@ impl<'a> Planner<'a> {
     #[must_use]
     pub fn with_step_values(self, step_values: bool) -> Self {
         Self { step_values, ..self }
+    }
+
+    /// Passes over the earlier methods, so that a test can reach a later one on a small table.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_first_method(self, first_method: Method) -> Self {
+        Self { first_method, ..self }
     }
 
     /// Gives `progress` the error bound after each iteration.
@@ -150,21 +189,73 @@ impl<'a> Planner<'a> {
 
     fn run(&self, mdp: &Mdp, fixed: Option<&Policy>) -> Result<Solution, Error> {
         let control = &mut Control::new(self);
-        let (objective, gamma) = (self.objective, self.objective.gamma());
-        let rewards = mdp.spec.reward_range();
+        let (rewards, gamma) = (mdp.spec.reward_range(), self.objective.gamma());
         let reward = rewards.lower().abs().max(rewards.upper().abs());
         let room = if gamma < 1.0 { (1.0 - gamma).powi(3) } else { 1e-50 };
         if reward > 1e300 * room {
             return Err(Error::Overflow { reward, gamma });
         }
-        match objective.criterion() {
+        if !self.is_relative {
+            return self.run_once(mdp, fixed, control);
+        }
+        // Most methods work to an amount, so that starts from a guess at the value's size.
+        control.tolerance = self.tolerance * reward + NEGLIGIBLE;
+        if rewards.lower() >= 0.0 || rewards.upper() <= 0.0 {
+            control.relative = self.tolerance;
+        }
+        let mut best = self.run_once(mdp, fixed, control)?;
+        let allowed = |it: &Solution| {
+            self.tolerance * (it.value.abs() - it.start_error_bound).max(0.0) + NEGLIGIBLE
+        };
+        let is_enough = |it: &Solution| it.start_error_bound <= allowed(it);
+        while !is_enough(&best) && !control.is_spent() && self.objective.steps().is_none() {
+            let error = best.start_error_bound;
+            control.tolerance = (allowed(&best) / 2.0).max(1e-10 * error.min(control.tolerance));
+            let next = self.run_once(mdp, fixed, control)?;
+            best = if next.start_error_bound < error { next } else { best };
+            if best.start_error_bound >= error / 2.0 {
+                break;
+            }
+        }
+        let (iterations, stopped) = (control.iterations, control.verdict(is_enough(&best)));
+        Ok(Solution { iterations, stopped, ..best })
+    }
+
+    fn run_once(
+        &self,
+        mdp: &Mdp,
+        fixed: Option<&Policy>,
+        control: &mut Control,
+    ) -> Result<Solution, Error> {
+        let (objective, gamma) = (self.objective, self.objective.gamma());
+        let mut solution = match objective.criterion() {
             Criterion::Horizon { steps, .. } => {
                 let (sign, keep_values) = (objective.sign(), self.step_values);
                 Horizon { mdp, steps, gamma, sign, keep_values }.run(fixed, control)
             }
             Criterion::Discounted(_) => self.run_discounted(mdp, fixed, control),
+            Criterion::Average => self.run_average(mdp, fixed, control),
             _ => paths::run(mdp, objective, self.must_end, fixed, control),
+        }?;
+        if self.worst_start {
+            solution.start_at_extreme(mdp, if self.must_end { 1.0 } else { -objective.sign() });
         }
+        Ok(solution)
+    }
+
+    /// Sweeps first, and turns to the table's graph and linear solves if they fall short.
+    fn run_average(
+        &self,
+        mdp: &Mdp,
+        fixed: Option<&Policy>,
+        control: &mut Control,
+    ) -> Result<Solution, Error> {
+        let swept = match self.objective.minimizes() {
+            _ if fixed.is_some() || self.first_method > Method::Sweeps => None,
+            true => discounted::average(&mdp.negated(), control)?.map(Solution::negated),
+            false => discounted::average(mdp, control)?,
+        };
+        swept.map_or_else(|| paths::run(mdp, self.objective, false, fixed, control), Ok)
     }
 
     /// Sweeps first, and turns to linear solves if they fall short of the tolerance.
@@ -204,12 +295,18 @@ fn likeliest(mdp: &Mdp, policy: &Policy) -> Vec<usize> {
     (0..policy.states()).map(|state| action(state).unwrap_or(0)).collect()
 }
 
+/// An error that meets any relative tolerance, so that a value of 0 can.
+const NEGLIGIBLE: f64 = 1e-260;
+
 /// Entries of the table read between looks at the wish to stop.
 const WORK_BETWEEN_LOOKS: usize = 1 << 20;
 
 /// When a solve is to stop, and whom it tells of its progress.
 struct Control<'a> {
     tolerance: f64,
+    /// A share of each value, which takes the tolerance's place where a method can use it; else 0.
+    relative: f64,
+    first_method: Method,
     iteration_limit: u64,
     iterations: u64,
     progress: &'a (dyn Fn(f64) + Sync),
@@ -218,8 +315,19 @@ struct Control<'a> {
 }
 
 impl<'a> Control<'a> {
-    fn new(&Planner { tolerance, iteration_limit, progress, stop, .. }: &Planner<'a>) -> Self {
-        Self { tolerance, iteration_limit, iterations: 0, progress, stop, work: WORK_BETWEEN_LOOKS }
+    fn new(planner: &Planner<'a>) -> Self {
+        let &Planner { tolerance, first_method, iteration_limit, progress, stop, .. } = planner;
+        let (relative, iterations, work) = (0.0, 0, WORK_BETWEEN_LOOKS);
+        Self {
+            tolerance,
+            relative,
+            first_method,
+            iteration_limit,
+            iterations,
+            progress,
+            stop,
+            work,
+        }
     }
 
     /// Counts an iteration that ended with this error bound.
@@ -230,6 +338,14 @@ impl<'a> Control<'a> {
 
     fn is_spent(&self) -> bool {
         self.iterations >= self.iteration_limit
+    }
+
+    fn verdict(&self, is_close_enough: bool) -> Stopped {
+        match (is_close_enough, self.is_spent()) {
+            (true, _) => Stopped::Converged,
+            (false, true) => Stopped::IterationLimit,
+            (false, false) => Stopped::Precision,
+        }
     }
 
     /// Counts entries read, and now and then looks whether to stop.

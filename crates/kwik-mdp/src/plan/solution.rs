@@ -1,5 +1,6 @@
 //! What a planner returns.
 
+use super::Control;
 use crate::sum::{self, UNIT};
 use crate::{Mdp, Policy};
 
@@ -25,6 +26,9 @@ pub struct Solution {
     pub(super) policy: Vec<usize>,
     pub(super) error_bound: f64,
     pub(super) start_error_bound: f64,
+    /// The error of each state in which an episode can start.
+    pub(super) start_errors: Vec<f64>,
+    pub(super) worst_start: Option<usize>,
     pub(super) iterations: u64,
     pub(super) stopped: Stopped,
     /// The policy, where `policy` does not say it all.
@@ -40,6 +44,7 @@ impl Solution {
         values: Vec<f64>,
         error: impl Fn(usize) -> f64,
         policy: Vec<usize>,
+        control: &Control,
     ) -> Self {
         let mean = |term: &dyn Fn(usize) -> f64| {
             sum::compensated(mdp.start().iter().map(|&(state, p)| p * term(state)))
@@ -47,17 +52,32 @@ impl Solution {
         let start_error_bound =
             mean(&|state| error(state) + 12.0 * UNIT * values[state].abs()) * (1.0 + 16.0 * UNIT);
         let finite = (0..values.len()).filter(|&state| values[state].is_finite());
+        let error_bound = finite.map(&error).fold(start_error_bound, f64::max);
         Self {
             value: mean(&|state| values[state]),
-            error_bound: finite.map(&error).fold(start_error_bound, f64::max),
+            error_bound,
             start_error_bound,
+            start_errors: mdp.start().iter().map(|&(state, _)| error(state)).collect(),
+            worst_start: None,
             values,
             policy,
-            iterations: 0,
-            stopped: Stopped::Converged,
+            iterations: control.iterations,
+            stopped: control.verdict(error_bound <= control.tolerance),
             whole_policy: None,
             later_values: Vec::new(),
         }
+    }
+
+    /// Takes the value from the start where it is greatest or, with a `side` of -1, least.
+    pub(super) fn start_at_extreme(&mut self, mdp: &Mdp, side: f64) {
+        let starts = || mdp.start().iter().map(|&(state, _)| (state, side * self.values[state]));
+        let Some((state, most)) = starts().rev().max_by(|a, b| a.1.total_cmp(&b.1)) else { return };
+        // Another start may be the true extreme, if its error reaches that far.
+        let reach = starts()
+            .zip(&self.start_errors)
+            .map(|((_, value), error)| error * (1.0 + 4.0 * UNIT) - (most - value));
+        self.start_error_bound = reach.fold(0.0, f64::max).min(self.error_bound);
+        (self.value, self.worst_start) = (self.values[state], Some(state));
     }
 
     pub(super) fn negated(mut self) -> Self {
@@ -65,9 +85,14 @@ impl Solution {
         self
     }
 
-    /// The value under the start distribution.
+    /// The value under the start distribution, or at the [worst start](Self::worst_start).
     pub fn value(&self) -> f64 {
         self.value
+    }
+
+    /// The state that [`Planner::with_worst_start`](crate::Planner::with_worst_start) found.
+    pub fn worst_start(&self) -> Option<usize> {
+        self.worst_start
     }
 
     /// The value of each state, at step 0; 0 for one without actions.

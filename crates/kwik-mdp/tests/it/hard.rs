@@ -48,7 +48,12 @@ fn a_long_cycle_is_solved_near_gamma_1_and_on_average() {
 
 /// A fair walk between two ends, which may also pause. It starts a quarter of the way along.
 fn walk(length: usize, step_reward: f64, prize: f64) -> Mdp {
-    let rows: Vec<Row> = (0..length - 1)
+    let rows = walk_rows(length, step_reward, prize);
+    table(&vec![2; length - 1], &rows).with_start([(length / 4 - 1, 1.0)]).unwrap()
+}
+
+fn walk_rows(length: usize, step_reward: f64, prize: f64) -> Vec<Row> {
+    (0..length - 1)
         .flat_map(|s| {
             let (first, last) = (s == 0, s == length - 2);
             [
@@ -57,13 +62,18 @@ fn walk(length: usize, step_reward: f64, prize: f64) -> Mdp {
                 (s, 1, (s + 1) % (length - 1), 0.5, step_reward + prize * f64::from(last), last),
             ]
         })
-        .collect();
-    table(&vec![2; length - 1], &rows).with_start([(length / 4 - 1, 1.0)]).unwrap()
+        .collect()
 }
 
 #[test]
 fn a_gamblers_ruin_has_its_closed_forms() {
     check(&walk(20_000, 0.0, 1.0), Objective::TOTAL, 0.25, 0.0);
+    // With a toll, pausing for ever is best until the policy has crept out from the prize.
+    let tolled = |s: f64| s / 4000.0 - 1e-9 * s * (4000.0 - s);
+    let mut rows: Vec<Row> = walk_rows(4000, -1e-9, 1.0);
+    rows.iter_mut().filter(|row| row.1 == 0).for_each(|pause| pause.4 = 0.0);
+    let mdp = table(&[2; 3999], &rows).with_start([(999, 1.0)]).unwrap();
+    check(&mdp, Objective::TOTAL, tolled(1000.0), 1e-12);
     check(&walk(2000, -1.0, 0.0), Objective::TOTAL, -500.0 * 1500.0, 0.0);
 }
 

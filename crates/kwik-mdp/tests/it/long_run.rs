@@ -1,15 +1,24 @@
 //! Totals, averages and horizons against brute force.
 
-use kwik_mdp::{Error, Mdp, Objective, Planner, Policy, Solution, Stopped};
+use kwik_mdp::{Error, Mdp, Method, Objective, Planner, Policy, Solution, Stopped};
 use nalgebra::{DMatrix, DVector};
 
 use crate::brute::{chain, every_policy, long_run, loopy_table};
 use crate::reference::{Row, table};
 
-const TABLES: u64 = 1500;
+const TABLES: u64 = 1000;
 
-fn tables() -> impl Iterator<Item = (u64, Mdp)> {
-    (0..TABLES).map(|seed| (seed, loopy_table(seed, 1 + seed as usize % 6)))
+pub(crate) const METHODS: [Method; 4] =
+    [Method::Sweeps, Method::Intervals, Method::Corrections, Method::Elimination];
+
+/// Each table, with a maker of planners that start from each method in turn.
+fn tables() -> impl Iterator<Item = (u64, Mdp, impl Fn(Objective) -> Planner<'static>)> {
+    (0..TABLES).flat_map(|seed| {
+        METHODS.map(|method| {
+            let planner = move |objective| Planner::new(objective).with_first_method(method);
+            (seed, loopy_table(seed, 1 + seed as usize % 6), planner)
+        })
+    })
 }
 
 fn negated(mdp: &Mdp) -> Mdp {
@@ -40,14 +49,14 @@ fn check(seed: u64, solution: &Solution, state: usize, truth: f64) {
 #[test]
 fn totals_match_the_best_of_all_policies() {
     let (mut finite, mut losing, mut gaining) = (0, 0, 0);
-    for (seed, mdp) in tables() {
+    for (seed, mdp, planner) in tables() {
         let runs: Vec<_> = every_policy(&mdp).iter().map(|p| long_run(&mdp, p)).collect();
         let best = |state: usize| {
             let totals = runs.iter().filter(|r| r.activity[state] < 1e-9).map(|r| r.total[state]);
             let is_tempted = runs.iter().any(|run| run.is_tempted[state]);
             (!is_tempted).then(|| totals.fold(f64::NEG_INFINITY, f64::max))
         };
-        match (Planner::new(Objective::TOTAL).solve(&mdp), best(0)) {
+        match (planner(Objective::TOTAL).solve(&mdp), best(0)) {
             (Ok(solution), Some(start)) if start.is_finite() => {
                 finite += 1;
                 let own = long_run(&mdp, &solution.to_policy());
@@ -62,7 +71,7 @@ fn totals_match_the_best_of_all_policies() {
                         check(seed, &solution, state, own.total[state]);
                     }
                 }
-                let cost = Planner::new(Objective::TOTAL.with_minimize(true));
+                let cost = planner(Objective::TOTAL.with_minimize(true));
                 check(seed, &cost.solve(&negated(&mdp)).unwrap(), 0, -start);
             }
             (Err(Error::InfiniteValue { state, value }), Some(f64::NEG_INFINITY))
@@ -81,19 +90,19 @@ fn totals_match_the_best_of_all_policies() {
             (found, truth) => panic!("seed {seed}: {found:?}, not {truth:?}"),
         }
     }
-    assert!(finite > 500 && losing > 30 && gaining > 100, "{finite} {losing} {gaining}");
+    assert!(finite > 1300 && losing > 80 && gaining > 260, "{finite} {losing} {gaining}");
 }
 
 #[test]
 fn a_required_end_counts_only_policies_that_end() {
-    for (seed, mdp) in tables().filter(|(_, mdp)| mdp.spec().reward_range().upper() <= 0.0) {
+    for (seed, mdp, planner) in tables().filter(|it| it.1.spec().reward_range().upper() <= 0.0) {
         let costs = negated(&mdp);
         let runs: Vec<_> = every_policy(&costs).iter().map(|p| long_run(&costs, p)).collect();
         let totals =
             runs.iter().map(|r| if r.never_ends[0] > 1e-9 { f64::INFINITY } else { r.total[0] });
         let least = totals.clone().fold(f64::INFINITY, f64::min);
         for (minimize, truth) in [(true, least), (false, totals.fold(0.0, f64::max))] {
-            let planner = Planner::new(Objective::TOTAL.with_minimize(minimize));
+            let planner = planner(Objective::TOTAL.with_minimize(minimize));
             match planner.with_required_end(true).solve(&costs) {
                 Ok(solution) => {
                     check(seed, &solution, 0, truth);
@@ -122,10 +131,10 @@ fn with_a_required_end_a_gain_counts_only_if_the_episode_can_still_end() {
 #[test]
 fn averages_match_the_best_of_all_policies() {
     let mut multichain = 0;
-    for (seed, mdp) in tables() {
+    for (seed, mdp, planner) in tables() {
         let gains: Vec<_> = every_policy(&mdp).iter().map(|p| long_run(&mdp, p).gain).collect();
         let objective = Objective::AVERAGE.with_minimize(seed % 5 == 0);
-        let solution = Planner::new(objective).solve(&mdp).unwrap();
+        let solution = planner(objective).solve(&mdp).unwrap();
         let own = long_run(&mdp, &solution.to_policy()).gain;
         for state in 0..mdp.spec().states() {
             let signed = gains.iter().map(|gain| objective.sign() * gain[state]);
@@ -134,14 +143,14 @@ fn averages_match_the_best_of_all_policies() {
         }
         multichain += usize::from(own.max() - own.min() > 0.01);
     }
-    assert!(multichain > 100, "{multichain}");
+    assert!(multichain > 260, "{multichain}");
 }
 
 #[test]
 fn a_random_policy_is_evaluated_under_every_objective() {
-    for (seed, mdp) in tables() {
+    for (seed, mdp, planner) in tables() {
         let (policy, states) = (uniform(&mdp), mdp.spec().states());
-        let evaluate = |objective| Planner::new(objective).evaluate(&mdp, &policy);
+        let evaluate = |objective| planner(objective).evaluate(&mdp, &policy);
         let (run, (moves, rewards)) = (long_run(&mdp, &policy), chain(&mdp, &policy, 0));
         check(seed, &evaluate(Objective::AVERAGE).unwrap(), 0, run.gain[0]);
         match evaluate(Objective::TOTAL) {

@@ -4,6 +4,7 @@
 mod brute;
 mod hard;
 mod long_run;
+mod methods;
 mod objective;
 mod planner;
 mod reference;

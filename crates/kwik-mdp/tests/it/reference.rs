@@ -74,8 +74,9 @@ pub(crate) fn policy_values(mdp: &Mdp, policy: &[usize], gamma: f64) -> Vec<f64>
     matrix.lu().solve(&rewards).unwrap().as_slice().to_vec()
 }
 
-/// Howard's policy iteration.
+/// Howard's policy iteration. At gamma 1 every policy must end.
 pub(crate) fn optimal_values(mdp: &Mdp, gamma: f64) -> Vec<f64> {
+    let least_ending = if gamma < 1.0 { 0.0 } else { 1e-3 };
     let mut policy = vec![0; mdp.spec().states()];
     loop {
         let (values, before) = (policy_values(mdp, &policy, gamma), policy.clone());
@@ -85,7 +86,9 @@ pub(crate) fn optimal_values(mdp: &Mdp, gamma: f64) -> Vec<f64> {
         };
         for (state, chosen) in policy.iter_mut().enumerate() {
             for action in 0..mdp.spec().actions(state) {
-                if worth(state, action) > worth(state, *chosen) + 1e-13 / (1.0 - gamma) {
+                if worth(state, action)
+                    > worth(state, *chosen) + 1e-13 / (1.0 - gamma).max(least_ending)
+                {
                     *chosen = action;
                 }
             }

@@ -25,6 +25,8 @@ fn questions_about_storms_files_have_their_closed_forms() {
             (format!("{arrive} --reward-model hours --minimize"), 10.0),
             ("--reach over --reward-model hours --minimize".into(), 0.5),
             ("--reach init".into(), 1.0),
+            ("--steps-to over --minimize".into(), 1.0),
+            ("--steps-to over --steps-to '!lost' --minimize --relative".into(), 4.0),
         ] {
             let result = scratch.json(&format!("solve m.umb {question}"));
             assert_close(number(&result, "value"), truth, 1e-9);
@@ -35,6 +37,39 @@ fn questions_about_storms_files_have_their_closed_forms() {
     }
     assert_contains(&scratch.ok(&format!("solve m.umb {arrive} --avoid road")), "fly");
     scratch.misused("solve riverswim --reach over");
+}
+
+#[test]
+fn the_worst_start_is_named_and_is_the_slowest_or_the_least_likely() {
+    let scratch = Scratch::new();
+    scratch.write("m.umb", stored("courier.umb"));
+    let steps = "solve m.umb --steps-to over --minimize --start 0,3";
+    assert_close(number(&scratch.json(steps), "value"), 2.0, 1e-9);
+    let worst = scratch.json(&format!("{steps} --worst-start"));
+    assert_close(number(&worst, "value"), 3.0, 1e-9);
+    assert_eq!(worst["worst_start"], "3");
+    let summary = unwrapped(&scratch.ok(&format!("{steps} --worst-start")));
+    assert_contains(&summary, "takes 3.000000 steps on average to reach the goal, from the worst");
+    let soon = scratch.json("solve m.umb --reach over --horizon 1 --start 0,3 --worst-start");
+    assert_close(number(&soon, "value"), 1.0 / 3.0, 1e-9);
+    assert_contains(&scratch.fails("solve m.umb --steps-to over"), "number of steps");
+    scratch.misused("solve m.umb --steps-to over --reward-model hours");
+    scratch.misused("solve riverswim --steps-to over");
+}
+
+#[test]
+fn a_solve_that_misses_its_tolerance_leads_with_that_and_a_range() {
+    let scratch = Scratch::new();
+    let short = "solve riverswim --iteration-limit 1";
+    let summary = unwrapped(&scratch.ok(short));
+    assert!(summary.starts_with("The tolerance of 1e-6 was not reached."), "{summary}");
+    assert!(summary.contains("earns between") && !summary.contains('±'), "{summary}");
+    let result = scratch.json(short);
+    assert!(number(&result, "lower") < 8027.107 && 8027.107 < number(&result, "upper"));
+    let relative = scratch.json("solve riverswim --relative --tolerance 1e-3");
+    assert_eq!(relative["stopped"], "converged");
+    assert!(number(&relative, "start_error_bound") < 8.03);
+    assert_close(number(&relative, "value"), 8027.107, 8.03);
 }
 
 /// From state 0, at a cost of -3, the goal comes with chance 1/4. From there, at 5, it goes back.

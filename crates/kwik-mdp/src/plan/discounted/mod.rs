@@ -5,8 +5,11 @@
 //! its error bound come from one last Bellman backup of those values (see [`bound`]).
 
 mod bound;
+mod relative;
 mod sweep;
 mod wavefront;
+
+pub(super) use relative::average;
 
 use super::Control;
 use super::solution::{Solution, Stopped};
@@ -181,6 +184,8 @@ impl Search<'_, '_> {
             policy,
             error_bound: enclosure.error(),
             start_error_bound: enclosure.error(),
+            start_errors: vec![enclosure.error(); self.mdp.start().len()],
+            worst_start: None,
             iterations: self.control.iterations,
             stopped,
             whole_policy: None,

@@ -140,6 +140,15 @@ impl<'a> Sweeper<'a> {
         }
     }
 
+    /// Takes only this `share` of the last sweep's change, and makes the first value 0. No episode
+    /// may end.
+    pub(super) fn damp(&mut self, share: f64) {
+        let (level, states) = (self.values[0], self.policy.len());
+        for (new, old) in self.values[..states].iter_mut().zip(&self.previous) {
+            *new = old + share * (*new - old) - level;
+        }
+    }
+
     /// Frees the copy.
     pub(super) fn forget_chosen(&mut self) {
         self.chosen = None;

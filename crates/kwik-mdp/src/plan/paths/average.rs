@@ -11,9 +11,10 @@
 use super::iterate::PolicyIteration;
 use super::process::{Collapsed, Place, Process};
 use super::system::System;
-use super::{Value, enclose};
+use super::{Accuracy, Value, enclose};
 use crate::graph::{Lists, NONE};
 use crate::plan::Control;
+use crate::sum::Rounded;
 use crate::{EndComponents, Error};
 
 pub(super) fn solve(mut process: Process, control: &mut Control) -> Result<Vec<Value>, Error> {
@@ -27,7 +28,8 @@ pub(super) fn solve(mut process: Process, control: &mut Control) -> Result<Vec<V
     process.rows.iter_mut().for_each(|row| (row.reward, row.reward_error) = (0.0, 0.0));
     let collapsed = Collapsed::new(&process, &ends, |home| Some(middle(gains.bounds[home])));
     let usable = vec![true; collapsed.process.rows.len()];
-    let mut values = enclose::solve(&collapsed.process, &usable, control)?;
+    let mut values =
+        enclose::solve(&collapsed.process, (&usable, false), Accuracy::new(control), control)?;
     for value in &mut values {
         value.lower = (value.lower - gain_error).next_down();
         value.upper = (value.upper + gain_error).next_up();
@@ -141,7 +143,8 @@ fn discounted_values(
         row.reward -= guess(inner.graph.state_of(index));
         row.ending = ending;
     }
-    let system = System::new(&discounted, |_| true, |state| (!is_open[state]).then_some(0.0));
+    let system =
+        System::new(&discounted, |_| true, |state| (!is_open[state]).then_some(Rounded::ZERO));
     let rewards: Vec<f64> = system.process.rows.iter().map(|row| row.reward).collect();
     let mut iterate = PolicyIteration::new(&system, &rewards, None);
     iterate.settle(residual, control)?;

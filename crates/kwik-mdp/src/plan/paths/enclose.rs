@@ -5,13 +5,12 @@
 //! least `l`. Both are found as corrections to an estimate: the totals of its advantages, with a
 //! little slack added to or taken from each step. Then both are checked, rounding included.
 
-use super::graph_bounds::GraphBounds;
 use super::iterate::PolicyIteration;
-use super::process::{Collapsed, Place, Process};
+use super::process::{Collapsed, ERROR_MARGIN, Place, Process, Row};
 use super::system::System;
-use super::{Value, largest_error};
+use super::{Accuracy, Value, chain, graph_bounds, intervals, largest_error, sweeps};
 use crate::graph::Components;
-use crate::plan::Control;
+use crate::plan::{Control, Method};
 use crate::{EndComponents, Error};
 
 /// The first slack, as a share of the tolerance. The error is about the slack times the steps.
@@ -21,18 +20,29 @@ const FIRST_SLACK: f64 = 1e-4;
 const PATIENCE: u32 = 3;
 
 /// The values of the states that have `usable` rows, which must lead only to such states and
-/// give each a way to end for certain. Other states get minus infinity.
+/// give each a way to end for certain. Other states get minus infinity. `is_slow` says that sweeps
+/// have been tried already.
 pub(super) fn solve(
     process: &Process,
-    usable: &[bool],
+    (usable, is_slow): (&[bool], bool),
+    accuracy: Accuracy,
     control: &mut Control,
 ) -> Result<Vec<Value>, Error> {
-    let known = GraphBounds::new(process, usable);
-    let worth = |state: usize| known.settled[state].map(|value| value.estimate);
-    let system = System::new(process, |row| usable[row], worth);
+    let settled = graph_bounds::settle(process, usable, accuracy);
+    let system = System::new(process, |row| usable[row], |state| Some(settled[state]?.rounded()));
+    let mut found = None;
+    for method in &[sweeps::enclose, intervals::enclose][usize::from(is_slow)..] {
+        if found.is_none() {
+            found = method(&system.process, accuracy, control)?;
+        }
+    }
+    let found = match found {
+        Some(found) => found,
+        None => narrow(&system, accuracy, control)?,
+    };
     let mut values: Vec<Value> =
-        known.settled.iter().map(|v| v.unwrap_or(Value::exact(f64::NEG_INFINITY))).collect();
-    for (&state, value) in system.original.iter().zip(narrow(&system, &known, control)?) {
+        settled.into_iter().map(|it| it.unwrap_or(Value::exact(f64::NEG_INFINITY))).collect();
+    for (&state, value) in system.original.iter().zip(found) {
         let row = system.process.rows[value.row as usize].origin;
         values[state as usize] = Value { row, ..value };
     }
@@ -40,19 +50,21 @@ pub(super) fn solve(
 }
 
 /// Encloses with less and less slack, until the bounds are close enough or stop closing.
-fn narrow(
-    system: &System,
-    known: &GraphBounds,
-    control: &mut Control,
-) -> Result<Vec<Value>, Error> {
+fn narrow(system: &System, accuracy: Accuracy, control: &mut Control) -> Result<Vec<Value>, Error> {
     let process = &system.process;
     let first_rows = &process.graph.first_row[..process.states()];
-    let mut values: Vec<Value> = first_rows.iter().map(|&row| known.unknown(row)).collect();
-    let (mut slack, mut error, mut stalls) = (FIRST_SLACK * control.tolerance, f64::INFINITY, 0);
+    let ((floor, ceiling), tolerance) = (process.value_range(), accuracy.amount());
+    let unknown = |&row: &u32| Value { estimate: 0.0, lower: floor, upper: ceiling, row };
+    let mut values: Vec<Value> = first_rows.iter().map(unknown).collect();
+    let (mut slack, mut error, mut stalls) = (FIRST_SLACK * accuracy.own.amount, f64::INFINITY, 0);
+    if control.first_method == Method::Elimination && process.rows.len() == process.states() {
+        return chain::narrow(process, values, control);
+    }
     let (mut earlier, mut lower_gap) = (None, f64::INFINITY);
     loop {
         // A toll on each step keeps the estimate low, and its policy out of loops among ties.
-        let rewards: Vec<f64> = process.rows.iter().map(|row| row.reward - slack).collect();
+        let rewards: Vec<f64> =
+            process.rows.iter().map(|row| row.reward - row.reward_error - slack).collect();
         let mut estimate = PolicyIteration::new(system, &rewards, None);
         match earlier {
             Some(values) => estimate.values = values,
@@ -65,15 +77,15 @@ fn narrow(
         let earned = Correction::new(system, &estimate, slack).lower(&rows, control)?;
         if let Some(Earned { bounds, rows }) = earned {
             let gap = estimate.iter().zip(&bounds).map(|(v, lower)| v - lower).fold(0.0, f64::max);
-            if gap <= lower_gap.max(control.tolerance / 2.0) {
+            if gap <= lower_gap.max(tolerance / 2.0) {
                 lower_gap = gap;
                 for ((value, lower), row) in values.iter_mut().zip(bounds).zip(rows) {
-                    (value.lower, value.row) = (lower.max(known.floor), row);
+                    (value.lower, value.row) = (lower.max(floor), row);
                 }
             }
         }
-        if values.iter().any(|value| value.upper - value.lower > control.tolerance) {
-            let bounds = upper_over_plateaus((system, &estimate, slack), known.ceiling, control)?;
+        if values.iter().any(|value| value.upper - value.lower > tolerance) {
+            let bounds = upper_over_plateaus((system, &estimate, slack), ceiling, control)?;
             for (value, upper) in values.iter_mut().zip(bounds.into_iter().flatten()) {
                 value.upper = value.upper.min(upper);
             }
@@ -90,10 +102,13 @@ fn narrow(
         let before = std::mem::replace(&mut error, largest_error(&values));
         control.report(error);
         stalls = if error < before / 2.0 { 0 } else { stalls + 1 };
-        if error <= 0.8 * control.tolerance || stalls >= PATIENCE || control.is_spent() {
+        let added = error - accuracy.inherited.amount;
+        if added <= 0.8 * accuracy.own.amount || control.is_spent() {
             return Ok(values);
+        } else if stalls >= PATIENCE {
+            return chain::narrow(process, values, control);
         }
-        slack *= (control.tolerance / error / 8.0).max(1e-4);
+        slack *= (accuracy.own.amount / added / 8.0).max(1e-4);
         earlier = Some(estimate);
     }
 }
@@ -119,9 +134,12 @@ impl<'a> Correction<'a> {
 
     /// The advantages, pushed up or down by more than their error.
     fn rewards(&self, side: f64) -> Vec<f64> {
-        let pushed =
-            |&(advantage, error): &(f64, f64)| advantage + side * (3.0 * error + self.slack);
-        self.advantages.iter().map(pushed).collect()
+        // A reward's own error may be inherited, so it must not grow from block to block.
+        let pushed = |(&(advantage, error), row): (&(f64, f64), &Row)| {
+            let rounding = ERROR_MARGIN * error - row.reward_error;
+            advantage + side * (error + 2.0 * rounding + self.slack)
+        };
+        self.advantages.iter().zip(&self.system.process.rows).map(pushed).collect()
     }
 
     /// Whether the row's advantage over the estimate plus `correction` surely has this sign.

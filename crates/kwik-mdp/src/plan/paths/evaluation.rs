@@ -21,7 +21,9 @@ const MOST_EFFORT: usize = 4096;
 
 /// Remembers what worked, for the next policy of the same block.
 #[derive(Default)]
-pub(super) struct Evaluator {
+pub(super) struct Evaluator<'a> {
+    /// An order of elimination that is cheap for every policy, if the block has one.
+    thin: Option<&'a Ordering>,
     /// The effort at which elimination last succeeded where the Krylov method had not.
     eliminated_at: Option<usize>,
     /// The greatest effort at which elimination failed.
@@ -33,7 +35,11 @@ pub(super) struct Evaluator {
     ordered: Option<(Lists, Ordering)>,
 }
 
-impl Evaluator {
+impl<'a> Evaluator<'a> {
+    pub(super) fn new(thin: Option<&'a Ordering>) -> Self {
+        Self { thin, ..Self::default() }
+    }
+
     /// An approximate solution. No equation need be met more closely than `residual`.
     pub(super) fn solve(
         &mut self,
@@ -42,6 +48,10 @@ impl Evaluator {
         residual: f64,
         control: &mut Control,
     ) -> Result<Vec<f64>, Error> {
+        if let Some(ordering) = self.thin {
+            let factors = Factors::new(ordering, equations, &mut |entries| control.work(entries))?;
+            return Ok(factors.solve(constants));
+        }
         self.fell_short = false;
         let unknowns = equations.unknowns();
         let components = Components::new(&equations.successors);

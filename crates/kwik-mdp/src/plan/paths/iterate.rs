@@ -11,7 +11,7 @@ use super::evaluation::Evaluator;
 use super::system::System;
 use crate::Error;
 use crate::graph::NONE;
-use crate::linear::Equations;
+use crate::linear::{Equations, Ordering};
 use crate::plan::Control;
 use crate::sum::UNIT;
 
@@ -73,23 +73,35 @@ impl<'a> PolicyIteration<'a> {
         for block in self.system.blocks() {
             if block.len() == 1 {
                 self.sweep(block);
-            } else {
-                self.settle_block(block, residual, control)?;
+                continue;
+            }
+            // A policy may creep along a thin block, and then sweeps carry it further.
+            let thin = self.system.thin_ordering(block.clone());
+            if thin.is_none()
+                || !self.settle_block(block.clone(), thin.as_ref(), residual, control)?
+            {
+                self.settle_block(block, None, residual, control)?;
             }
         }
         Ok(())
     }
 
+    /// Says whether it did, as far as rounding allows. With a `thin` ordering, every policy's
+    /// equations are solved at once.
     fn settle_block(
         &mut self,
         block: Range<usize>,
+        thin: Option<&Ordering>,
         residual: f64,
         control: &mut Control,
-    ) -> Result<(), Error> {
-        let (mut damping, mut least, mut stalls) = (MOST_DAMPING, f64::INFINITY, 0);
-        let mut solver = Evaluator::default();
+    ) -> Result<bool, Error> {
+        let graph = &self.system.process.graph;
+        let mut rows = graph.first_row[block.start]..graph.first_row[block.end];
+        let all_can_end = rows.all(|row| self.system.process.rows[row as usize].ending > 0.0);
+        let mut damping = if thin.is_some() && all_can_end { LEAST_DAMPING } else { MOST_DAMPING };
+        let (mut least, mut stalls, mut solver) = (f64::INFINITY, 0, Evaluator::new(thin));
         // Value can cross a square grid in about the time that these take together.
-        let bursts = 2 + block.len().isqrt() / 50;
+        let bursts = if thin.is_some() { 1 } else { 2 + block.len().isqrt() / 50 };
         // The largest residual that damping left in the last solve, and its share of them all.
         let (mut held_back, mut mean_share) = (0.0, 0.0_f64);
         let (mut last, mut earlier) = (f64::INFINITY, None);
@@ -97,22 +109,25 @@ impl<'a> PolicyIteration<'a> {
             let (mut change, mut before) = (last, Vec::new());
             for _ in 0..bursts {
                 self.values[block.clone()].clone_into(&mut before);
-                change = self.burst(block.clone(), residual, control)?;
+                change = match thin.is_some() {
+                    true => self.sweep(block.clone()),
+                    false => self.burst(block.clone(), residual, control)?,
+                };
                 if change <= residual {
-                    return Ok(());
+                    return Ok(true);
                 }
             }
             stalls = if change < 0.9 * least { 0 } else { stalls + 1 };
             least = least.min(change);
             let size = self.values[block.clone()].iter().fold(0.0, |size, v| v.abs().max(size));
             if stalls > PATIENCE || (stalls > 2 && change <= 64.0 * UNIT * size) {
-                return Ok(());
+                return Ok(stalls <= PATIENCE);
             }
             let rate = change / std::mem::replace(&mut last, change);
             let moving = Moving::between(&before, &self.values[block.clone()]);
             let is_dwindling = earlier.as_ref().is_some_and(|it| moving.are_fewer_than(it));
             let moving = earlier.insert(moving);
-            if rate > FAST && stalls < 3 && moving.are_few() {
+            if thin.is_none() && rate > FAST && stalls < 3 && moving.are_few() {
                 let is_free = |place| moving.contains(place);
                 let (equations, constants) =
                     self.greedy_equations(block.clone(), POCKET_DAMPING, is_free);
@@ -120,7 +135,9 @@ impl<'a> PolicyIteration<'a> {
                     &block,
                     &Evaluator::default().solve(&equations, &constants, residual, control)?,
                 );
-            } else if !is_dwindling && (rate > FAST || held_back > 0.0 || stalls > 0) {
+            } else if thin.is_some()
+                || !is_dwindling && (rate > FAST || held_back > 0.0 || stalls > 0)
+            {
                 if rate > SLOW {
                     solver.try_harder();
                 }
@@ -193,13 +210,7 @@ impl<'a> PolicyIteration<'a> {
         let (process, values) = (&self.system.process, &mut self.values[..]);
         let mut largest = 0.0;
         for state in block {
-            let mut best = (NONE, f64::NEG_INFINITY);
-            for row in process.graph.rows_of(state) {
-                let value = process
-                    .entries(row)
-                    .fold(self.rewards[row], |sum, (next, weight)| sum + weight * values[next]);
-                best = std::hint::select_unpredictable(value > best.1, (row as u32, value), best);
-            }
+            let mut best = process.best_row(state, self.rewards, values);
             if let Some(ceilings) = self.ceilings.filter(|ceilings| best.1 >= ceilings[state]) {
                 best = (NONE, ceilings[state]);
             }

@@ -1,9 +1,12 @@
 //! A table reduced to what an undiscounted question needs.
 
+use std::ops::Range;
+
 use super::Value;
 use crate::graph::{Graph, Lists, NONE};
-use crate::sum::{Sum, UNIT};
-use crate::{EndComponents, Mdp, Policy};
+use crate::mdp::TERMINAL;
+use crate::sum::{Rounded, Sum, UNIT};
+use crate::{EndComponents, Mdp};
 
 /// Rows of chances and mean rewards, to be maximised. A discount is a chance of ending.
 ///
@@ -20,7 +23,7 @@ pub(super) struct Process {
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     pub(super) reward: f64,
-    /// How far rounding may have moved the reward.
+    /// How far the reward can be from the truth, by rounding or by the errors of states left out.
     pub(super) reward_error: f64,
     /// The chance that the episode ends.
     pub(super) ending: f64,
@@ -33,6 +36,11 @@ impl Row {
     pub(super) fn last(reward: f64) -> Self {
         Self { reward, reward_error: 0.0, ending: 1.0, origin: NONE }
     }
+
+    /// Whether the episode goes on, with no reward but for rounding.
+    pub(super) fn is_free(&self) -> bool {
+        self.ending == 0.0 && self.reward.abs() <= self.reward_error
+    }
 }
 
 /// What becomes of a state in a smaller process.
@@ -40,21 +48,64 @@ impl Row {
 pub(super) enum Place {
     State(u32),
     /// It is left out, and entering it ends the episode with this reward.
-    Worth(f64),
+    Worth(Rounded),
 }
 
-/// The relative error allowed in a [`Place::Worth`].
-pub(super) const WORTH_ERROR: f64 = 256.0 * UNIT;
+/// A table as its objective sees it.
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    pub(super) mdp: &'a Mdp,
+    pub(super) gamma: f64,
+    /// -1 for costs, and else 1.
+    pub(super) sign: f64,
+}
+
+impl Table<'_> {
+    pub(super) fn never_loses(&self) -> bool {
+        let range = self.mdp.spec.reward_range();
+        (self.sign * range.lower()).min(self.sign * range.upper()) >= 0.0
+    }
+
+    /// Each allowed action of a state, as a row that can end only by the discount, and the table's
+    /// rows of its outcomes.
+    #[inline]
+    pub(super) fn actions(&self, state: usize) -> impl Iterator<Item = (Row, Range<usize>)> {
+        let Self { mdp, gamma, sign } = *self;
+        let actions = (0..).zip(mdp.spec.pairs_of(state)).map(move |(origin, pair)| {
+            let (reward, reward_error) =
+                (sign * mdp.mean_reward[pair], 24.0 * UNIT * mdp.reward_size(pair));
+            (Row { reward, reward_error, ending: 1.0 - gamma, origin }, mdp.rows(pair))
+        });
+        actions.filter(|(_, outcomes)| !outcomes.is_empty())
+    }
+
+    /// Where each of these outcomes leads, and its discounted chance.
+    #[inline]
+    pub(super) fn moves(
+        &self,
+        outcomes: Range<usize>,
+        place: impl Fn(u32) -> Place,
+    ) -> impl Iterator<Item = (Place, f64)> {
+        let targets = self.mdp.target[outcomes.clone()].iter();
+        targets.zip(&self.mdp.probability[outcomes]).map(move |(&next, chance)| {
+            let place = if next < TERMINAL { place(next) } else { Place::Worth(Rounded::ZERO) };
+            (place, self.gamma * chance)
+        })
+    }
+}
 
 /// Covers the relative error of a stored chance, which stays under 32 roundings through every
 /// reduction, and the few operations on each term of an advantage.
 pub(super) const ROUNDINGS: usize = 48;
 
+/// Covers the rounding in a sum of errors.
+pub(super) const ERROR_MARGIN: f64 = 1.0 + 1e-7;
+
 /// More than underflow can lose in an advantage, and large enough to keep arithmetic fast.
 pub(super) const UNDERFLOW: f64 = 1e-280;
 
 impl Process {
-    fn with_capacity(rows: usize, entries: usize) -> Self {
+    pub(super) fn with_capacity(rows: usize, entries: usize) -> Self {
         Self {
             graph: Graph::with_capacity(rows, entries),
             weight: Vec::with_capacity(entries),
@@ -62,77 +113,84 @@ impl Process {
         }
     }
 
-    /// A row for each allowed action or, given a policy, one for each state. A state with neither
-    /// gets a row that ends the episode.
-    pub(super) fn new(mdp: &Mdp, gamma: f64, sign: f64, policy: Option<&Policy>) -> Self {
-        let mut process = Self::with_capacity(mdp.spec.pairs(), mdp.outcome_count());
-        for state in 0..mdp.spec.states() {
-            let (before, actions) = (process.rows.len(), mdp.spec.actions(state));
-            match policy.map(|policy| policy.choices(0, state)) {
-                Some(choices) if actions > 0 && choices.len() > 0 => {
-                    process.push_mixture(mdp, gamma, sign, choices);
-                }
-                Some(_) => {}
-                None => {
-                    (0..actions).filter(|&action| mdp.allows(state, action)).for_each(|action| {
-                        process.push_mixture(mdp, gamma, sign, std::iter::once((action, 1.0)));
-                    })
-                }
+    /// A row for each allowed action. A state with none gets a row that ends the episode.
+    pub(super) fn new(table: Table) -> Self {
+        let spec = &table.mdp.spec;
+        let mut process = Self::with_capacity(spec.pairs(), table.mdp.outcome_count());
+        for state in 0..spec.states() {
+            for (row, outcomes) in table.actions(state) {
+                process.push(row, table.moves(outcomes, Place::State));
             }
-            if process.rows.len() == before {
-                process.push_row(Row::last(0.0));
+            if spec.actions(state) == 0 {
+                process.push(Row::last(0.0), []);
             }
             process.graph.close_state();
         }
         process
     }
 
+    /// Empties it, and keeps its memory.
+    pub(super) fn clear(&mut self) {
+        self.graph.clear();
+        self.weight.clear();
+        self.rows.clear();
+    }
+
+    /// Gives the state in hand a row, which has these moves besides its own reward and ending.
     #[inline]
-    fn push_mixture(
-        &mut self,
-        mdp: &Mdp,
-        gamma: f64,
-        sign: f64,
-        choices: impl Iterator<Item = (usize, f64)>,
-    ) {
-        let state = self.graph.states();
-        let (mut reward, mut ending, mut size, mut origin) =
-            (Sum::default(), Sum::default(), 0.0, 0);
-        for (action, share) in choices {
-            let pair = mdp.spec.pairs_of(state).start + action;
-            reward.add(share * mdp.mean_reward[pair]);
-            size += share * mdp.reward_size(pair);
-            origin = action as u32;
-            for outcome in mdp.rows(pair).map(|row| mdp.outcome(row)) {
-                if outcome.terminal {
-                    ending.add(share * outcome.probability);
-                } else if outcome.next_state != state {
-                    self.push_entry(outcome.next_state as u32, gamma * share * outcome.probability);
+    pub(super) fn push(&mut self, mut row: Row, moves: impl IntoIterator<Item = (Place, f64)>) {
+        let (mut reward, mut ending, mut error) = (Sum::default(), Sum::default(), 0.0);
+        for (place, weight) in moves {
+            match place {
+                Place::State(next) if next as usize == self.states() => {}
+                Place::State(next) => {
+                    self.graph.successors.items.push(next);
+                    self.weight.push(weight);
+                }
+                Place::Worth(worth) => {
+                    reward.add(weight * worth.value);
+                    ending.add(weight);
+                    error += weight * (worth.error + ROUNDINGS as f64 * UNIT * worth.value.abs());
                 }
             }
         }
-        self.push_row(Row {
-            reward: sign * reward.get(),
-            reward_error: 24.0 * UNIT * size,
-            ending: (1.0 - gamma) + gamma * ending.get(),
-            origin,
-        });
-    }
-
-    #[inline]
-    fn push_entry(&mut self, next: u32, weight: f64) {
-        self.graph.successors.items.push(next);
-        self.weight.push(weight);
-    }
-
-    #[inline]
-    fn push_row(&mut self, row: Row) {
+        if error > 0.0 {
+            row.reward_error += ERROR_MARGIN * error + 2.0 * UNIT * row.reward.abs() + UNDERFLOW;
+        }
+        row.reward += reward.get();
+        row.ending += ending.get();
         self.graph.close_row();
         self.rows.push(row);
     }
 
+    /// Scales each row so that its chances sum to 1, as if it were repeated until it moves. That
+    /// changes no policy's total. A row that only stays put is left as it is.
+    pub(super) fn normalise(&mut self) {
+        for (index, row) in self.rows.iter_mut().enumerate() {
+            let weights = &mut self.weight[self.graph.successors.span(index)];
+            let moving = row.ending + weights.iter().sum::<f64>();
+            if moving != 1.0 && moving > 0.0 {
+                weights.iter_mut().for_each(|weight| *weight /= moving);
+                row.ending /= moving;
+                row.reward /= moving;
+                row.reward_error = row.reward_error / moving + 2.0 * UNIT * row.reward.abs();
+            }
+        }
+    }
+
     pub(super) fn states(&self) -> usize {
         self.graph.states()
+    }
+
+    pub(super) fn stays_put(&self, row: usize) -> bool {
+        self.rows[row].ending == 0.0 && self.graph.successors.span(row).is_empty()
+    }
+
+    /// The action that one of a state's rows came from. Without a `row`, it is the first.
+    pub(super) fn action(&self, state: usize, row: u32) -> usize {
+        let row =
+            self.rows.get(row as usize).unwrap_or(&self.rows[self.graph.rows_of(state).start]);
+        if row.origin == NONE { 0 } else { row.origin as usize }
     }
 
     /// The other states that a row can lead to, each with its chance.
@@ -141,6 +199,43 @@ impl Process {
         let span = self.graph.successors.span(row);
         let targets = self.graph.successors.items[span.clone()].iter();
         targets.zip(&self.weight[span]).map(|(&next, &weight)| (next as usize, weight))
+    }
+
+    /// A state's best row for these rewards and values, and its worth. The rows must be normalised.
+    #[inline(always)]
+    pub(super) fn best_row(&self, state: usize, rewards: &[f64], values: &[f64]) -> (u32, f64) {
+        let (rows, Lists { first, items }) = (self.graph.rows_of(state), &self.graph.successors);
+        let (weights, mut entry) = (&self.weight[..items.len()], first[rows.start] as usize);
+        let ends = &first[rows.start + 1..rows.end + 1];
+        let mut best = (NONE, f64::NEG_INFINITY);
+        for ((row, &end), &reward) in rows.clone().zip(ends).zip(&rewards[rows]) {
+            let mut worth = reward;
+            while entry < end as usize {
+                worth += weights[entry] * values[items[entry] as usize];
+                entry += 1;
+            }
+            best.0 = std::hint::select_unpredictable(worth > best.1, row as u32, best.0);
+            best.1 = if worth > best.1 { worth } else { best.1 };
+        }
+        best
+    }
+
+    /// Bounds on the value of every policy that ends, from any state: the least and the greatest
+    /// reward for each chance of ending. A side is infinite if a row that goes on adds to it.
+    pub(super) fn value_range(&self) -> (f64, f64) {
+        let extreme = |side: f64| {
+            let mut level = f64::NEG_INFINITY;
+            for row in &self.rows {
+                let most = side * row.reward + row.reward_error;
+                if row.ending > 0.0 {
+                    level = level.max(most / row.ending);
+                } else if most > 0.0 {
+                    return side * f64::INFINITY;
+                }
+            }
+            side * (level + ROUNDINGS as f64 * UNIT * level.abs())
+        };
+        (extreme(-1.0), extreme(1.0))
     }
 
     /// How much one step by `row`, paying `reward`, adds to `values` of its state, and a bound on
@@ -172,36 +267,16 @@ impl Process {
         let mut reduced = Self::with_capacity(self.rows.len(), self.weight.len());
         for state in 0..members.count() {
             let rows = members.get(state).flat_map(|member| self.graph.rows_of(member));
-            rows.filter(|&row| kept(row)).for_each(|row| reduced.push_moved(self, row, &place));
+            for index in rows.filter(|&row| kept(row)) {
+                let moves = self.entries(index).map(|(next, weight)| (place(next), weight));
+                reduced.push(Row { origin: index as u32, ..self.rows[index] }, moves);
+            }
             if let Some(row) = extra(state) {
-                reduced.push_row(row);
+                reduced.push(row, []);
             }
             reduced.graph.close_state();
         }
         reduced
-    }
-
-    #[inline]
-    fn push_moved(&mut self, from: &Self, index: usize, place: impl Fn(usize) -> Place) {
-        let mut row = Row { origin: index as u32, ..from.rows[index] };
-        let (mut reward, mut ending, mut size) = (Sum::default(), Sum::default(), 0.0);
-        for (next, weight) in from.entries(index) {
-            match place(next) {
-                Place::State(next) if next as usize == self.states() => {}
-                Place::State(next) => self.push_entry(next, weight),
-                Place::Worth(value) => {
-                    reward.add(weight * value);
-                    ending.add(weight);
-                    size += weight * value.abs();
-                }
-            }
-        }
-        if size > 0.0 {
-            row.reward_error += 2.0 * WORTH_ERROR * size + 2.0 * UNIT * row.reward.abs();
-        }
-        row.reward += reward.get();
-        row.ending += ending.get();
-        self.push_row(row);
     }
 }
 

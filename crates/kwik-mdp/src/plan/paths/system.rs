@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use super::process::{Place, Process};
 use crate::graph::{Components, Lists};
-use crate::sum::UNIT;
+use crate::linear::Ordering;
+use crate::sum::Rounded;
 
-/// Every row is scaled so that its chances sum to 1, as if repeated until it moves. That changes
-/// no policy's total, and settles a state that only loops on itself in one backup.
+/// In a thin block, such as a queue, no move goes further than so many states.
+const THIN: usize = 16;
+
+/// Its rows are normalised, which settles a state that only loops on itself in one backup.
 pub(super) struct System {
     pub(super) process: Process,
     /// The original of each state.
@@ -21,12 +24,11 @@ impl System {
     pub(super) fn new(
         from: &Process,
         usable: impl Fn(usize) -> bool,
-        worth: impl Fn(usize) -> Option<f64>,
+        worth: impl Fn(usize) -> Option<Rounded>,
     ) -> Self {
         let graph = &from.graph;
-        let moves = |row: usize| from.rows[row].ending > 0.0 || from.entries(row).len() > 0;
         let kept: Vec<bool> = (0..graph.rows())
-            .map(|row| usable(row) && moves(row) && worth(graph.state_of(row)).is_none())
+            .map(|row| usable(row) && !from.stays_put(row) && worth(graph.state_of(row)).is_none())
             .collect();
         let order = exits_first(from, &kept, &worth);
         let components = Components::new(&graph.between_states(|row| kept[row]));
@@ -37,17 +39,20 @@ impl System {
         let singles = Lists { first: (0..=original.len() as u32).collect(), items: original };
         let place = |state| worth(state).map_or(Place::State(places[state]), Place::Worth);
         let mut process = from.reduce(&singles, place, |row| kept[row], |_| None);
-        for (index, row) in process.rows.iter_mut().enumerate() {
-            let weights = &mut process.weight[process.graph.successors.span(index)];
-            let moving = row.ending + weights.iter().sum::<f64>();
-            if moving != 1.0 {
-                weights.iter_mut().for_each(|weight| *weight /= moving);
-                row.ending /= moving;
-                row.reward /= moving;
-                row.reward_error = row.reward_error / moving + 2.0 * UNIT * row.reward.abs();
-            }
-        }
+        process.normalise();
         Self { process, original: singles.items, first }
+    }
+
+    /// An order in which eliminating any policy's equations costs a few sweeps, if the block is thin.
+    pub(super) fn thin_ordering(&self, block: Range<usize>) -> Option<Ordering> {
+        let (graph, mut width) = (&self.process.graph, 0);
+        for state in block.clone() {
+            let moves = graph.rows_of(state).flat_map(|row| graph.successors.get(row));
+            let lengths =
+                moves.filter(|next| block.contains(next)).map(|next| next.abs_diff(state));
+            width = Some(lengths.fold(width, usize::max)).filter(|&width| width <= THIN)?;
+        }
+        Some(Ordering::banded(block.len(), width))
     }
 
     pub(super) fn blocks(&self) -> impl Iterator<Item = Range<usize>> {
@@ -60,12 +65,12 @@ impl System {
 fn exits_first(
     process: &Process,
     kept: &[bool],
-    worth: impl Fn(usize) -> Option<f64>,
+    worth: impl Fn(usize) -> Option<Rounded>,
 ) -> Vec<usize> {
     let graph = &process.graph;
     let (mut gaining, mut others) = (Vec::new(), Vec::new());
     for (index, row) in process.rows.iter().enumerate().filter(|&(index, _)| kept[index]) {
-        let left_out = process.entries(index).filter_map(|(next, _)| worth(next));
+        let left_out = process.entries(index).filter_map(|(next, _)| Some(worth(next)?.value));
         let own = (row.ending > 0.0).then_some(row.reward);
         if let Some(reward) = left_out.chain(own).reduce(f64::max) {
             if reward > 0.0 { &mut gaining } else { &mut others }.push(graph.state_of(index));

@@ -79,11 +79,7 @@ impl AlmostSureEnd {
             graph.can_reach(ends.map(|row| graph.state_of(row)).chain(looping), |row| usable[row])
         };
         // A row that only stays put saves no state, and would hold up the removal of others.
-        let helps = |row: usize| {
-            process.entries(row).len() > 0
-                || process.rows[row].ending > 0.0
-                || loops[graph.state_of(row)].is_some()
-        };
+        let helps = |row: usize| !process.stays_put(row) || loops[graph.state_of(row)].is_some();
         let mut usable = vec![true; rows.len()];
         let is_possible = can_escape(&usable);
         let mut is_sure = is_possible.clone();
