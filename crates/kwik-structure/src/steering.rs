@@ -16,6 +16,9 @@ const TARGETS_A_STEP: u64 = 2048;
 /// This many of a factored pair's next states take about as long as one outcome of a table.
 const FACTORED_SPEED: u64 = 8;
 
+/// A pair's own die is refreshed at all news of it, unless it has more faces than this.
+const FEW_FACES: usize = 64;
+
 /// An outcome counts as rare while its least chance is below this share of its greatest.
 const SELDOM: f64 = 0.03;
 
@@ -88,7 +91,8 @@ impl Steering {
         let mut follow = |die: usize| {
             let rolls = |cells: &[u64]| cells[dice.cells_of(die)].iter().sum::<u64>();
             let (old, new) = (rolls(&self.sets.cells), rolls(&counts.cells));
-            let has_moved = new - old > old / PASSES_TO_DOUBLE || die >= dice.named;
+            let is_cheap = die >= dice.named && dice.cells_of(die).len() <= FEW_FACES;
+            let has_moved = is_cheap || new - old > old / PASSES_TO_DOUBLE;
             if has_moved {
                 self.refresh(counts, die);
             }

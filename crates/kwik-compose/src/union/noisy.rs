@@ -96,7 +96,7 @@ impl<L: Learner<Output = f64, Observation = f64>> NoisyUnion<L> {
         let count = children.live().len();
         check::require(
             count <= MOST_CHILDREN,
-            "the number of children",
+            "the number of hypotheses, or children, of a union with noise",
             count as f64,
             "at most 4096",
         )?;
