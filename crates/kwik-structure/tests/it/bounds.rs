@@ -140,27 +140,31 @@ fn factors_are_too() {
     }));
 }
 
-/// A ring whose chances are all known. Only its last state pays, and action 0 stays put.
-fn ring(states: usize) -> Task {
-    let row = |(state, action, next, chance): (usize, usize, usize, f64)| {
-        let reward = f64::from(state == states - 1 && action == 1);
-        (going_on(state, action, reward, next % states), Chance::Known(chance), chance)
+/// A walk that goes right if a coin shows 1, and otherwise left. Only the last state pays.
+fn walk(states: usize, right: f64) -> Task {
+    let row = |row: usize| {
+        let (state, face) = (row / 2, row % 2);
+        let next = (state + 2 * face).clamp(1, states) - 1;
+        let step = going_on(state, 0, f64::from(state == states - 1), next);
+        (step, Chance::Face { die: 0, face }, [1.0 - right, right][face])
     };
-    let rows = (0..states)
-        .flat_map(|at| [(at, 0, at, 1.0), (at, 1, at + 7, 0.6), (at, 1, at + states - 7, 0.4)]);
-    Task::of_rows(&vec![2; states], Vec::new(), &rows.map(row).collect::<Vec<_>>())
+    Task::of_rows(&vec![1; states], vec![2], &(0..2 * states).map(row).collect::<Vec<_>>())
 }
 
 #[test]
-fn known_chances_give_the_exact_values_whether_or_not_policy_iteration_settles() {
-    // The long rings mix too slowly for it, so value iteration has to finish from its bounds.
-    for (states, discount) in [(9, 0.999), (40, 0.9), (200, 0.99), (300, 0.999)] {
-        let task = ring(states);
-        let certificate = Certifier::new(&task.blank(), &settings(discount)).certify().unwrap();
-        let best = solve(&task.table, gamma(discount)).unwrap();
-        for (bounds, best) in certificate.states().iter().zip(best.values()) {
-            assert!(bounds.lower <= best + 1e-6 && best - 1e-6 <= bounds.upper, "{bounds:?}");
-            assert!(bounds.upper - bounds.lower < 1e-5, "{states}: {bounds:?}");
+fn are_the_values_at_the_ends_of_the_coin_whether_or_not_policy_iteration_settles() {
+    // The long walk mixes too slowly for it, so value iteration has to finish from its bounds.
+    for (states, discount) in [(5, 0.999), (20, 0.9), (100, 0.999)] {
+        let mut experience = walk(states, 0.5).blank();
+        (0..2).for_each(|face| experience.record_rolls(0, face, 20_000).unwrap());
+        let certificate = Certifier::new(&experience, &settings(discount)).certify().unwrap();
+        let coin = certificate.shared_distributions()[0].chances[1];
+        let [least, most] = [coin.lower, coin.upper]
+            .map(|right| solve(&walk(states, right).table, gamma(discount)).unwrap());
+        for (state, bounds) in certificate.states().iter().enumerate() {
+            let slack = [least.values()[state] - bounds.lower, bounds.upper - most.values()[state]];
+            let allowed = -1e-6..1e-6 + 1e-3 * (bounds.upper - bounds.lower);
+            assert!(slack.iter().all(|it| allowed.contains(it)), "{states}: {slack:?}");
         }
     }
 }
