@@ -67,11 +67,11 @@ def play(task: bytes, assignment: str, attempt: str) -> str | Failure:
     try:
         with contextlib.ExitStack() as turn:
             turn.enter_context(_turn)
-            part: Part
             part, options, origin = pickle.loads(task)
             if origin != _process():
                 _adopt(origin, assignment)
-            return part.function(*part.arguments, options, assignment, turn.close)
+            result: str = part.function(*part.arguments, options, assignment, turn.close)
+            return result
     except (Exception, SystemExit) as error:
         return Failure(error)
 
