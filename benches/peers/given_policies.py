@@ -87,7 +87,7 @@ def memory_and_masks() -> None:
     agree("RecurrentPPO", recurrent, pole, recurrent.get_env())
 
     balanced = masker(pole, lambda it: np.arange(2) == (it.unwrapped.state[2:].sum() > 0))
-    found = kwiklearn.evaluate(contrib.MaskablePPO("MlpPolicy", balanced, seed=0), episodes=8)
+    found: Any = kwiklearn.evaluate(contrib.MaskablePPO("MlpPolicy", balanced, seed=0), episodes=8)
     harness.agree("MaskablePPO, where only the action that balances is allowed", found.value, 50, 0)
 
 

@@ -78,7 +78,7 @@ def test_the_result_is_true_of_the_policy_that_it_returns(learnt):
 
 @pytest.mark.parametrize(("loss", "limit"), [(-1, None), (1, 2)])
 def test_the_bound_is_seldom_wrong_where_the_bad_episodes_are_the_long_ones(loss, limit):
-    """A quarter of the episodes lose 1 at their fourth step, so the budget or a limit cuts those."""
+    """A quarter of the episodes lose 1 at their fourth step, and may be cut before that."""
 
     def step(left, _, rng):
         if left == 0:

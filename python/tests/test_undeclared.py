@@ -1,9 +1,9 @@
 """Runs and agents that are told neither the states nor the range of rewards."""
 
+import dataclasses
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-import dataclasses
 from pathlib import Path
 
 import numpy as np
