@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import _simulators
 import harness
 
 Random = np.random.Generator
@@ -60,13 +61,32 @@ def table(random: Random, states: int = 1000, actions: int = 4, successors: int 
 
 
 @written
+def star(random: Random, states: int) -> Columns:
+    """One state leads to all the others, and each of them back to it."""
+    hub, tips = np.zeros(states, int), np.arange(1, states + 1)
+    moves = {"state": np.r_[hub, tips], "action": 0, "next_state": np.r_[tips, hub]}
+    chances = np.repeat([1 / states, 1], states)
+    return moves | {"probability": chances, "reward": random.random(2 * states).round(3)}
+
+
+@written
+def lost_sales(_: Random, states: int) -> Columns:
+    return _simulators.shop(_simulators.lost_sales(states))
+
+
+@written
 def policy(random: Random, states: int = 100, actions: int = 4) -> Columns:
     return {"state": np.arange(states), "action": random.integers(actions, size=states)}
 
 
 @written
 def log(
-    random: Random, rows: int = 100_000, states: int = 100, actions: int = 4, length: int = 20
+    random: Random,
+    rows: int = 100_000,
+    states: int = 100,
+    actions: int = 4,
+    length: int = 20,
+    unread: int = 0,
 ) -> Columns:
     """Uniform play on a ring. Episodes start anywhere, and end with a chance of 1 in `length`."""
     action, ends = random.integers(actions, size=rows), random.random(rows) < 1 / length
@@ -84,7 +104,7 @@ def log(
         "next_state": after % states,
         "terminal": ends * 1,
         "propensity": 1 / actions,
-    }
+    } | features(random, rows, unread)
 
 
 @written
@@ -143,7 +163,11 @@ def choices(random: Random, situations: int = 10_000, options: int = 10, count: 
 
 @written
 def offers(
-    random: Random, situations: int = 2000, options: int = 5, categories: int = 10, persons: int = 100
+    random: Random,
+    situations: int = 2000,
+    options: int = 5,
+    categories: int = 10,
+    persons: int = 100,
 ) -> Columns:
     """A full ranking of named options in each situation, with its best marked as chosen."""
     situation, option = np.divmod(np.arange(situations * options), options)
@@ -160,7 +184,10 @@ def arena(random: Random, pairs: int = 100_000, count: int = 100, judges: int = 
     """Contests among `count` names, of which about a quarter are ties."""
     left = random.integers(count, size=pairs)
     right = (left + random.integers(1, count, pairs)) % count
-    scores, called = random.normal(0, 0.7, count), np.char.add("model-", np.arange(count).astype(str))
+    scores, called = (
+        random.normal(0, 0.7, count),
+        np.char.add("model-", np.arange(count).astype(str)),
+    )
     share, draw = 1 / (1 + np.exp(scores[right] - scores[left])), random.random(pairs)
     tie = 1.2 * share * (1 - share)
     winner = np.where(draw < tie, "tie", np.where(draw < share + tie / 2, "left", "right"))

@@ -41,8 +41,8 @@ def lost_sales(states: int) -> kwik.Structure:
     return kwik.Structure.from_function(listed, 11, 21, period, start=listed[0])
 
 
-def shop(structure: kwik.Structure) -> kwik.Table:
+def shop(structure: kwik.Structure) -> dict[str, Any]:
     """The table of `lost_sales`, with a Poisson demand of mean 5."""
     chances = np.cumprod(np.r_[1, 5 / np.arange(1, 21)])
     columns = {name: structure[name] for name in ("state", "action", "next_state", "reward")}
-    return kwik.Table(columns | {"probability": (chances / chances.sum())[structure["face"]]})
+    return columns | {"probability": (chances / chances.sum())[structure["face"]]}

@@ -17,15 +17,17 @@ from _growing import (
     labelled,
     log,
     lookups,
+    lost_sales,
     names,
     output,
     policy,
+    star,
     table,
     trial,
 )
 
 Command = list[object]
-MOST_SECONDS = 20
+MOST_SECONDS = 60
 
 
 def kwik(words: str, *files: object) -> Command:
@@ -133,12 +135,13 @@ ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("run: successors", 10, lambda n: run("", 200, 4, n)),
     ("run: horizon", 100, lambda n: run(f"--horizon {n}", 200)),
     ("run: 1 / (1 - gamma)", 100, lambda n: run(f"--gamma {1 - 1 / n}", 200)),
-    ("run: runs", 10, lambda n: run(f"--steps 5000 --runs {n}", 20)),
-    ("run: grid cells", 10_000, lambda n: kwik(f"run grid:{n**0.5:.0f} --steps {20 * n}")),
+    ("run: runs", 4, lambda n: run(f"--steps 5000 --runs {n}", 20)),
+    ("run: grid cells", 5000, lambda n: kwik(f"run grid:{n**0.5:.0f} --steps {20 * n}")),
     ("run --epsilon: states", 50, lambda n: run("--epsilon 2", n)),
     ("run --average: states", 300, lambda n: run("--average", n)),
     ("run --agent rmax: states", 1000, lambda n: run(f"--agent rmax --steps {100 * n}", n)),
     ("run --known-support: states", 500, lambda n: run("--known-support", n)),
+    ("run --known-support: successors", 2000, lambda n: kwik("run {} --known-support", star(n))),
     ("run --report: states", 300, lambda n: run("--report r.html --policy p.csv", n)),
     ("run --save --log: steps", 200_000, lambda n: run(f"--steps {n} --save s --log l", 100)),
     ("run --resume: states", 500, resumed_run),
@@ -147,11 +150,16 @@ ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
         1000,
         lambda n: python(f"kwik.run(made.ring({n}), steps={20 * n})"),
     ),
-    ("run a Structure: states", 600, lambda n: on_lost_sales("run(made.shop(shop), ", n)),
+    (
+        "run a Structure: states",
+        600,
+        lambda n: on_lost_sales("run(kwik.Table(made.shop(shop)), ", n),
+    ),
     ("run the kernel agent: steps", 200, lambda n: on_kernel_agent(n, 2, 3)),
     ("run the kernel agent: numbers", 3, lambda n: on_kernel_agent(300, n, 3)),
     ("run the kernel agent: actions", 3, lambda n: on_kernel_agent(300, 2, n)),
     ("certify: rows", 100_000, lambda n: on_log("certify", rows=n)),
+    ("certify: columns", 100, lambda n: on_log("certify", rows=5000, unread=n)),
     ("certify: states", 1000, lambda n: on_log("certify", states=n)),
     ("certify: actions", 20, lambda n: on_log("certify", actions=n)),
     ("certify: horizon", 100, lambda n: on_log(f"certify --horizon {n}")),
@@ -163,6 +171,7 @@ ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("certify --improve: horizon", 20, lambda n: on_log(f"{IMPROVE} --horizon {n}")),
     ("certify --improve: episode length", 500, lambda n: on_log(IMPROVE, length=n)),
     ("certify a Structure: states", 2400, lambda n: on_lost_sales("certify(", n)),
+    ("solve that Structure's table: states", 2400, lambda n: kwik("solve {}", lost_sales(n))),
     ("certify a Structure: faces", 50, lambda n: on_dice(20, n)),
     ("evaluate: steps", 10**6, lambda n: play(f"--steps {n}", 1000)),
     ("evaluate: states", 10_000, lambda n: play("", n)),
@@ -200,7 +209,7 @@ ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("learn lipschitz: rows", 20_000, lambda n: learn(LIPSCHITZ, labelled("smooth", n, 3))),
     (
         "learn lipschitz: rows of 12 inputs",
-        2000,
+        1000,
         lambda n: learn(LIPSCHITZ, labelled("smooth", n, 12)),
     ),
     ("learn a union --noise: rows", 5000, lambda n: noisy(f"linear,{KERNEL}", "smooth", n)),
