@@ -203,3 +203,16 @@ def flats(random: Random, options: int = 200, count: int = 8) -> Columns:
 @written
 def terrain(random: Random, states: int = 1000, count: int = 5) -> Columns:
     return {"state": np.arange(states)} | features(random, states, count)
+
+
+@written
+def answers(random: Random, rows: int = 20, options: int = 200) -> Columns:
+    winner = random.integers(options, size=rows)
+    return {"winner": winner, "loser": (winner + random.integers(1, options, rows)) % options}
+
+
+@written
+def moves(random: Random, rows: int, states: int, actions: int, length: int = 10) -> Columns:
+    episode, step = np.divmod(np.arange(rows), length)
+    state, action = random.integers((states, actions), size=(rows, 2)).T
+    return {"episode": episode, "step": step, "state": state, "action": action}

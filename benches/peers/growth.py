@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import _growing
 import harness
 from _growing import (
     choices,
@@ -126,7 +127,6 @@ MEAN = "mean --by group --noise 0.5 --report r.html --output o.csv"
 # A row's name ends with what grows. Then come its usual size, and the command for a size.
 ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("solve: states", 10_000, lambda n: kwik("solve {} --gamma 0.99", table(n))),
-    ("reward fit: situations", 10_000, lambda n: kwik("reward fit {}", choices(n))),
     ("export: states", 10_000, lambda n: kwik("export {}", table(n))),
     ("export --structure: states", 2000, lambda n: kwik("export {} --structure", table(n))),
     ("run: steps", 200_000, lambda n: run(f"--steps {n}")),
@@ -225,6 +225,67 @@ ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("learn dice: faces", 100, lambda n: learn("dice --by group", draws(20_000, n))),
     ("learn mean --report: rows", 100_000, lambda n: learn(MEAN, draws(n))),
     ("learn --resume: labels", 20_000, resumed_learner),
+]
+
+
+def on_choices(job: str, path: Path, flags: str = "") -> Command:
+    """`predict` is from a fit to the same table."""
+    if job != "predict":
+        return kwik(f"reward {job} {{}} {flags}", path)
+    model = output("--save", "reward", "fit", path, *flags.split())
+    return kwik("reward predict {} {}", model, path)
+
+
+def reward_rows(job: str) -> list[tuple[str, int, Callable[[int], Command]]]:
+    offers, arena = _growing.offers, _growing.arena
+    plain, ranked = "--features x0,x1", "--features x0,x1 --rank rank"
+    by_kind = "--features x0,kind --categorical kind"
+    inputs: list[tuple[str, int, Callable[[int], Path], str]] = [
+        ("situations", 2000, choices, ""),
+        ("options", 10, lambda n: choices(1000, n), ""),
+        ("features", 8, lambda n: choices(2000, 10, n), ""),
+        ("categories", 90, lambda n: offers(10_000, 3, categories=n), by_kind),
+        ("options with constants", 20, lambda n: offers(2000, n), f"{plain} --constants"),
+        ("persons", 500, lambda n: offers(10_000, persons=n), plain),
+        ("ranked options", 100, lambda n: offers(50, n), ranked),
+        ("pairs", 10_000, lambda n: arena(n, 50), ""),
+        ("names in pairs", 100, lambda n: arena(50_000, n), ""),
+        ("judges of pairs", 2000, lambda n: arena(50_000, 500, n), ""),
+    ]
+    return [
+        (f"reward {job}: {name}", size, lambda n, m=make, f=flags: on_choices(job, m(n), f))  # type: ignore[misc]
+        for name, size, make, flags in inputs
+    ]
+
+
+def ask(options: int = 200, count: int = 8, rows: int = 20) -> Command:
+    files = _growing.flats(options, count), _growing.answers(rows, options)
+    return kwik("reward ask {} --answers {}", *files)
+
+
+def irl(
+    rows: int = 10_000, states: int = 1000, actions: int = 4, count: int = 5, flags: str = ""
+) -> Command:
+    files = _growing.moves(rows, states, actions), _growing.terrain(states, count)
+    return kwik(f"reward irl {{}} {{}} --env {{}} {flags}", *files, table(states, actions))
+
+
+ROWS += [row for job in ("fit", "predict", "compare", "posterior") for row in reward_rows(job)]
+ROWS += [
+    (
+        "reward posterior: hypotheses",
+        1000,
+        lambda n: on_choices("posterior", choices(2000), f"--directions {n}"),
+    ),
+    ("reward compare: folds", 5, lambda n: on_choices("compare", choices(2000), f"--folds {n}")),
+    ("reward ask: options", 2000, ask),
+    ("reward ask: features", 8, lambda n: ask(count=n)),
+    ("reward ask: answers", 200, lambda n: ask(rows=n)),
+    ("reward irl: rows", 100_000, irl),
+    ("reward irl: states", 1000, lambda n: irl(states=n)),
+    ("reward irl: actions", 4, lambda n: irl(actions=n)),
+    ("reward irl: features", 5, lambda n: irl(count=n)),
+    ("reward irl: horizon", 20, lambda n: irl(flags=f"--horizon {n}")),
 ]
 
 
