@@ -115,3 +115,21 @@ def test_a_demonstrator_who_counts_each_action_is_fitted_so():
     fit = kwik.reward.irl(log.assign(next_state="room", terminal=1), features, count="count")
     assert fit.model == "boltzmann"
     assert fit.coefficients == pytest.approx([math.log(2)])
+
+
+def test_an_arena_in_a_frame_is_ranked_however_its_rows_are_tallied():
+    random = np.random.default_rng(0)
+    left, step = random.integers(12, size=3000), random.integers(1, 12, 3000)
+    right = (left + step) % 12
+    lead = (left - right) / 2 + random.logistic(size=3000)
+    winner = np.select([lead > 0.5, lead < -0.5], ["model_a", "model_b"], "tie (bothbad)")
+    votes = pd.DataFrame({"model_a": left, "model_b": right, "winner": winner, "judge": step})
+    fit = kwik.reward.fit(votes)
+    ranking = pd.DataFrame(fit.ranking)
+    assert (fit.situations, fit.std_errors) == (3000, "person")
+    assert (12 - ranking.name.astype(int)).between(ranking.best_rank, ranking.worst_rank).all()
+    assert (ranking.worst_rank - ranking.best_rank).max() <= 6
+    # Rows with names of their own are not tallied.
+    named = kwik.reward.fit(votes.assign(situation=range(3000)))
+    pd.testing.assert_frame_equal(pd.DataFrame(named.ranking), ranking)
+    assert named.table["std_error"] == pytest.approx(fit.table["std_error"])

@@ -104,3 +104,23 @@ fn a_whole_ranking_is_a_choice_at_each_stage() {
     });
     assert_same(&a, &b);
 }
+
+#[test]
+fn many_persons_who_each_say_all_twice_count_once() {
+    // So many that their totals are kept sparse.
+    let (persons, width) = (30_000, 300);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+    let levels: Vec<usize> = (0..2 * persons).map(|_| rng.random_range(0..=width)).collect();
+    let fit = |times: usize, errors| {
+        let rows = || 0..times * levels.len();
+        let dummies = rows().map(|row| levels[row % levels.len()].checked_sub(1).map(|k| (k, 1.0)));
+        let ids: Vec<usize> = rows().map(|row| row / 2).collect();
+        let options = Options::grouped(Rows::sparse(width, dummies), &ids).unwrap();
+        let chosen: Vec<u32> = rows().map(|row| u32::from(row % 2 == 0)).collect();
+        let who: Vec<usize> = ids.iter().map(|id| id % persons).collect();
+        let choices = Choices::new(options, &chosen).unwrap().with_persons(&who).unwrap();
+        Fitter::new(Model::Boltzmann).with_std_errors(errors).fit(&choices).unwrap().covariance()
+    };
+    let correction = persons as f64 / (persons - 1) as f64;
+    assert_same(&fit(2, StdErrors::ByPerson), &(fit(1, StdErrors::Robust) * correction));
+}

@@ -94,3 +94,18 @@ fn a_long_ranking_is_a_choice_at_each_stage() {
         1e-9,
     );
 }
+
+#[test]
+fn a_saved_fingerprint_is_of_every_dummy_though_they_are_sparse() {
+    let s = table("winner,loser c,k a,b d,e f,g h,i j,l");
+    s.ok("reward posterior c.csv --directions 2 --save b.json");
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let fnv = |bytes: Vec<u8>| bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step);
+    // The dummies of `b` to `l`, and then the wins.
+    let row = |name, wins| {
+        let numbers = (1..12).map(|at| f64::from(at == name)).chain([wins]);
+        fnv(numbers.flat_map(f64::to_le_bytes).collect())
+    };
+    let first = fnv(b"1".into()).wrapping_add(row(2, 1.0)).wrapping_add(row(10, 0.0));
+    assert_contains(&s.read("b.json"), &format!("[[{first},"));
+}
