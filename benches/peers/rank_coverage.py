@@ -62,7 +62,7 @@ class Arena:
 
     def truth(self) -> Array:
         tier = np.arange(self.names) * (self.tiers or self.names) // self.names
-        return self.spread * tier / tier.max()
+        return np.asarray(self.spread * tier / tier.max())
 
     def play(self, random: Random) -> dict[str, object]:
         pairs = self.schedule(random, self.names, self.contests)
@@ -121,6 +121,7 @@ def measure(arena: Arena, seeds: int) -> str:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    seeds = int(sys.argv[1]) if sys.argv[1:] else 1000
     print("| arena | all held | mean width | not ranked |\n|---|---|---|---|")
     for family, arena in FAMILIES.items():
-        print(f"| {family} | {measure(arena, int([*sys.argv, 1000][1]))} |", flush=True)
+        print(f"| {family} | {measure(arena, seeds)} |", flush=True)

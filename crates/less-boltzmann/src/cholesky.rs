@@ -17,8 +17,9 @@ pub struct Cholesky {
 }
 
 impl Cholesky {
-    /// Fails with a set of dependent columns, once those before a column leave no more than the
-    /// share `tolerance` of it unexplained.
+    /// # Errors
+    /// With a set of dependent columns, once those before a column leave no more than the share
+    /// `tolerance` of it unexplained.
     pub fn new(matrix: &Array2<f64>, tolerance: f64) -> Result<Self, Vec<usize>> {
         let scales = matrix.diag().mapv(|entry| entry.sqrt().recip());
         let mut root = matrix * &scales;
