@@ -66,7 +66,7 @@ def check_maker(env: Any, options: Mapping[str, Any]) -> None:
     """Refuses a step function or a simulation, given where a maker of environments belongs."""
     try:
         if inspect.isfunction(env) and not options.get("env_arg"):
-            inspect.signature(env).bind()
+            inspect.signature(env, follow_wrapped=False).bind()
     except TypeError as error:
         raise UsageError(
             f"`env` cannot make an environment: {error}. Give its arguments in `env_arg`, a step "
