@@ -41,6 +41,7 @@ impl JobResult for SolveResult {
                 fields.push(("optimal value", with_error(best, bound, self.allowed)));
             }
             None if self.is_given => fields.push(("policy's value", value)),
+            None if self.is_chain() => fields.push(("value", value)),
             None => fields.push(("optimal value", value)),
         }
         fields.extend(self.worst_start.iter().map(|state| ("worst start", safe(state).into())));
@@ -92,6 +93,12 @@ impl SolveResult {
         ends.map(|(lower, upper)| numbers::bounds(lower, upper))
     }
 
+    /// Whether it is a question about a goal in a model with no choices.
+    fn is_chain(&self) -> bool {
+        let spec = self.task.mdp.spec();
+        self.task.goal.is_some() && (0..self.states).all(|state| spec.actions(state) <= 1)
+    }
+
     fn is_more_worse(&self) -> bool {
         self.objective.minimizes() || self.task.goal.is_some_and(Goal::is_required)
     }
@@ -100,10 +107,9 @@ impl SolveResult {
     fn headline(&self) -> String {
         let (objective, bound) = (self.objective, self.solution.start_error_bound());
         let (is_short, range) = (self.stopped != Stopped::Converged, self.range());
-        let has_choices = (0..self.states).any(|state| self.task.mdp.spec().actions(state) > 1);
         let who = match self.task.goal {
             _ if self.is_given => "This policy",
-            Some(_) if !has_choices => "The chain",
+            _ if self.is_chain() => "The chain",
             _ if is_short => "The policy found",
             Some(Goal::Steps) if objective.minimizes() => "The quickest policy",
             Some(Goal::Steps) => "The slowest policy",
@@ -240,6 +246,10 @@ fn list(
     horizon: Option<usize>,
 ) {
     let shown = |value: f64| match solution.error_bound() {
+        bound if solution.stopped() != Stopped::Converged && bound > 0.01 * value.abs() => {
+            let (least, most) = numbers::interval(value - bound, value + bound);
+            format!("{least} to {most}")
+        }
         bound if value.is_finite() && bound > 1e-6 * value.abs() => supported(value, bound, bound),
         _ => numbers::number(value),
     };

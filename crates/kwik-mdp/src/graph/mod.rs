@@ -5,8 +5,8 @@ mod components;
 pub use components::EndComponents;
 pub(crate) use components::{Components, for_each_component};
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// Stands for a missing index.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -73,7 +73,7 @@ pub(crate) struct Graph {
     /// The state of each row.
     pub(crate) owner: Vec<u32>,
     pub(crate) successors: Lists,
-    rows_into: OnceCell<Lists>,
+    rows_into: OnceLock<Lists>,
 }
 
 impl Graph {
@@ -82,7 +82,7 @@ impl Graph {
             first_row: vec![0],
             owner: Vec::with_capacity(rows),
             successors: Lists::with_capacity(rows, entries),
-            rows_into: OnceCell::new(),
+            rows_into: OnceLock::new(),
         }
     }
 

@@ -301,7 +301,11 @@ const NEGLIGIBLE: f64 = 1e-260;
 /// Entries of the table read between looks at the wish to stop.
 const WORK_BETWEEN_LOOKS: usize = 1 << 20;
 
+/// Work on so many states repays waking another thread.
+const PARALLEL_STATES: usize = 10_000;
+
 /// When a solve is to stop, and whom it tells of its progress.
+#[derive(Clone)]
 struct Control<'a> {
     tolerance: f64,
     /// A share of each value, which takes the tolerance's place where a method can use it; else 0.
@@ -346,6 +350,21 @@ impl<'a> Control<'a> {
             (false, true) => Stopped::IterationLimit,
             (false, false) => Stopped::Precision,
         }
+    }
+
+    /// Does two tasks on so many `states`, side by side if that is worth it.
+    fn join<T: Send, R: Send>(
+        &mut self,
+        states: usize,
+        [first, second]: [T; 2],
+        work: impl Fn(T, &mut Self) -> Result<R, Error> + Sync,
+    ) -> Result<[R; 2], Error> {
+        if states < PARALLEL_STATES {
+            return Ok([work(first, self)?, work(second, self)?]);
+        }
+        let mut other = self.clone();
+        let (first, second) = rayon::join(|| work(first, self), || work(second, &mut other));
+        Ok([first?, second?])
     }
 
     /// Counts entries read, and now and then looks whether to stop.

@@ -3,15 +3,20 @@
 //! Most states of a model are blocks of their own, and take one backup. A larger block is copied
 //! out, with the values of its exits as rewards, and gets the cheapest method that suits it.
 
+use std::mem::replace;
 use std::ops::ControlFlow;
+use std::sync::mpsc;
 
 use super::process::{Place, Process, ROUNDINGS, Row, Table, UNDERFLOW};
 use super::unbounded::Endless;
 use super::{Accuracy, Found, enclose, sweeps, total};
 use crate::Error;
-use crate::graph::{NONE, for_each_component};
-use crate::plan::Control;
+use crate::graph::{Lists, NONE, for_each_component};
+use crate::plan::{Control, PARALLEL_STATES};
 use crate::sum::{self, Rounded, UNIT};
+
+/// Blocks are handed over once they have this many states together.
+const BATCH: usize = 4096;
 
 const LOST: Rounded = Rounded { value: f64::NEG_INFINITY, error: 0.0 };
 
@@ -31,16 +36,43 @@ pub(super) fn solve(
         block: Process::with_capacity(0, 0),
         can_lose: false,
     };
-    let targets = |state| table.mdp.targets(state);
-    let ended = for_each_component(states, targets, |members| {
-        let solved = match *members {
-            _ if blocks.is_worthless(members) => Ok(Some(())),
-            [state] => control.work(4).map(|()| blocks.back_up(state)),
-            _ => blocks.solve_block(members, control),
-        };
-        if solved == Ok(Some(())) { ControlFlow::Continue(()) } else { ControlFlow::Break(solved) }
-    });
-    Ok(ended.break_value().unwrap_or(Ok(Some(())))?.map(|()| blocks.found))
+    // Blocks are solved while the search for them goes on. The search never waits.
+    let (sender, batches) = mpsc::channel();
+    let search = move || {
+        let mut batch = Lists::with_capacity(BATCH, BATCH);
+        let _ = for_each_component(
+            states,
+            |state| table.mdp.targets(state),
+            |members| {
+                batch.items.extend(members);
+                batch.close();
+                let fresh = || Lists::with_capacity(BATCH, BATCH);
+                match batch.items.len() >= BATCH
+                    && sender.send(replace(&mut batch, fresh())).is_err()
+                {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
+                }
+            },
+        );
+        let _ = sender.send(batch);
+        drop(sender);
+    };
+    let solve = move || {
+        for batch in batches {
+            control.work(4 * batch.items.len())?;
+            for members in (0..batch.count()).map(|block| &batch.items[batch.span(block)]) {
+                let solved = match *members {
+                    _ if blocks.is_worthless(members) => Some(()),
+                    [state] => blocks.back_up(state),
+                    _ => blocks.solve_block(members, control)?,
+                };
+                let Some(()) = solved else { return Ok(None) };
+            }
+        }
+        Ok(Some(blocks.found))
+    };
+    if states >= PARALLEL_STATES { rayon::join(search, solve).1 } else { (search(), solve()).1 }
 }
 
 struct Blocks<'a> {
@@ -150,7 +182,7 @@ impl Blocks<'_> {
     /// Makes `block` of the `members`, and adds the errors of its exits to `accuracy`.
     fn copy_out(&mut self, members: &[u32], mut accuracy: Accuracy) -> Option<Accuracy> {
         self.block.clear();
-        for (own, &state) in members.iter().enumerate() {
+        for &state in members {
             let (first, mut lost) = (self.block.rows.len(), NONE);
             for (row, outcomes) in self.table.actions(state as usize) {
                 let place = |next: u32| match self.places[next as usize].checked_sub(1) {
@@ -159,8 +191,9 @@ impl Blocks<'_> {
                 };
                 let moves = || self.table.moves(outcomes.clone(), place);
                 let is_lost = |(to, _)| matches!(to, Place::Worth(it) if it.value == LOST.value);
-                let stays = |(to, _)| matches!(to, Place::State(it) if it as usize == own);
-                let worth = match row.ending == 0.0 && moves().all(stays) {
+                let worth = match row.ending == 0.0
+                    && self.table.mdp.target[outcomes.clone()].iter().all(|&it| it == state)
+                {
                     true => Some(self.staying(row)?.value),
                     false => (self.can_lose && moves().any(is_lost)).then_some(LOST.value),
                 };

@@ -6,6 +6,7 @@
 //! and is proved once backups have raised every state. No policy may go on for ever.
 
 use std::mem::{replace, take};
+use std::ops::Range;
 
 use super::bound::Bound;
 use super::process::Process;
@@ -50,23 +51,32 @@ pub(super) fn enclose(
         return Ok(None);
     }
     let predecessors = predecessors(process);
-    let front = |bound, reach| Front {
+    let front = |bound, span: Range<usize>, reach| Front {
         bound,
         predecessors: &predecessors,
         threshold: THRESHOLD * accuracy.own.amount,
-        backups_left: MOST_SWEEPS * states,
-        is_waiting: vec![true; states],
+        backups_left: MOST_SWEEPS * span.len(),
+        is_waiting: (0..states).map(|state| span.contains(&state)).collect(),
         weights: vec![FIRST_WEIGHT; states],
+        span,
         reach,
     };
+    // The upper side falls in pockets, so each half can fall apart from the other.
+    let fall = |span: Range<usize>, control: &mut Control| {
+        let mut half = front(Bound::new(process, (1.0, ceiling), |_| ceiling), span, states);
+        Ok(half.come_to_rest(control)?.then_some(half))
+    };
+    let halves = control.join(states, [0..states / 2, states / 2..states], fall)?;
+    let [Some(mut upper), Some(far_half)] = halves else { return Ok(None) };
+    upper.take_in(&far_half);
+
     let gap = 2.0 * accuracy.inherited.amount + 1.5 * accuracy.own.amount;
-    let mut upper = front(Bound::new(process, (1.0, ceiling), |_| ceiling), states);
     for _ in 0..GUESSES {
         if !upper.come_to_rest(control)? {
             break;
         }
         let guess = |state: usize| upper.bound.values[state] - gap;
-        let mut lower = front(Bound::new(process, (-1.0, floor), guess), 0);
+        let mut lower = front(Bound::new(process, (-1.0, floor), guess), 0..states, 0);
         let mut unproved = Vec::from_iter(0..states);
         while lower.come_to_rest(control)? {
             let before = unproved.len();
@@ -105,27 +115,29 @@ struct Front<'a> {
     is_waiting: Vec<bool>,
     /// Each grows with its state's backups, since a slow state moves little each time.
     weights: Vec<f32>,
-    /// How many states are in play. Far ones are let in only as near ones come to rest, since their
-    /// earlier backups would be wasted.
+    /// The states that it backs up, as far as its reach. Far ones are let in only as near ones come
+    /// to rest, since their earlier backups would be wasted.
+    span: Range<usize>,
     reach: usize,
 }
 
 impl Front<'_> {
     /// Says whether it did. An upper side gives up if most states keep moving.
     fn come_to_rest(&mut self, control: &mut Control) -> Result<bool, Error> {
-        let states = self.is_waiting.len();
+        let Range { start, end } = self.span;
         for pass in 0.. {
             let backups = self.pass();
             control.work(8 * backups)?;
             self.backups_left =
-                self.backups_left.saturating_sub(backups + self.reach / (8 * GROUP));
-            let is_restless = self.bound.side > 0.0 && pass > 4 && backups > states / 2 + GROUP;
-            if backups == 0 && self.reach == states {
+                self.backups_left.saturating_sub(backups + (end - start) / (8 * GROUP));
+            let is_restless =
+                self.bound.side > 0.0 && pass > 4 && backups > (end - start) / 2 + GROUP;
+            if backups == 0 && self.reach >= end {
                 break;
             } else if self.backups_left == 0 || is_restless {
                 return Ok(false);
             }
-            self.reach = states.min(self.reach + GROUP + backups / PACE);
+            self.reach = end.min(self.reach + GROUP + backups / PACE);
         }
         Ok(true)
     }
@@ -134,8 +146,8 @@ impl Front<'_> {
     fn pass(&mut self) -> usize {
         let (is_waiting, weights) = (&mut self.is_waiting[..], &mut self.weights[..]);
         let mut backups = 0;
-        for first in (0..self.reach).step_by(GROUP) {
-            let group = first..is_waiting.len().min(first + GROUP);
+        for first in (self.span.start..self.span.end.min(self.reach)).step_by(GROUP) {
+            let group = first..self.span.end.min(first + GROUP);
             if !is_waiting[group.clone()].iter().fold(false, |any, &it| any | it) {
                 continue;
             }
@@ -150,6 +162,16 @@ impl Front<'_> {
             }
         }
         backups
+    }
+
+    /// Takes over the states that come after its own.
+    fn take_in(&mut self, next: &Self) {
+        let span = || next.span.clone();
+        self.bound.values[span()].copy_from_slice(&next.bound.values[span()]);
+        self.weights[span()].copy_from_slice(&next.weights[span()]);
+        self.is_waiting.iter_mut().zip(&next.is_waiting).for_each(|(own, other)| *own |= other);
+        (self.span.end, self.reach) = (next.span.end, next.span.end);
+        self.backups_left += next.backups_left;
     }
 
     /// Wakes these states and their successors, and makes their moves count for more.

@@ -35,7 +35,7 @@ pub(super) fn enclose(
     // The other methods take long to set up, so a small block is given more time.
     let few = 6 + 4000 / (100 + process.states());
     let Some(estimate) = estimate(process, accuracy, few, control)? else { return Ok(None) };
-    let mut prove = |side: f64, limit: f64| {
+    let prove = |(side, limit): (f64, f64), control: &mut Control| {
         let width = |value| accuracy.allowed(value) - 0.1 * accuracy.added_to(value);
         let guess = |state: usize| estimate[state] + side * width(estimate[state]);
         let mut bound = Bound::new(process, (side, limit), guess);
@@ -48,10 +48,11 @@ pub(super) fn enclose(
         }
         Ok(None)
     };
-    let Some(lower) = prove(-1.0, lower)? else { return Ok(None) };
-    let values = prove(1.0, upper)?.map(|upper| lower.up_to(&upper, |state| estimate[state]));
+    let sides = control.join(process.states(), [(-1.0, lower), (1.0, upper)], prove)?;
+    let [Some(lower), Some(upper)] = sides else { return Ok(None) };
+    let values = lower.up_to(&upper, |state| estimate[state]);
     // Rounding may have pushed a side far out before it came to rest.
-    Ok(values.filter(|all| all.iter().all(|it| it.error() <= accuracy.allowed(it.estimate))))
+    Ok(Some(values).filter(|all| all.iter().all(|it| it.error() <= accuracy.allowed(it.estimate))))
 }
 
 /// Sweeps from 0. Whenever the steps come to shrink by a steady ratio, it leaps to their limit.

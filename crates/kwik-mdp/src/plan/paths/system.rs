@@ -81,10 +81,12 @@ fn exits_first(
     let mut spread = |exits: &[usize]| {
         order.extend(graph.search_backward(exits.iter().copied(), |row| kept[row], &mut placed));
     };
-    for mut exits in [gaining, others] {
-        exits.dedup();
-        // Exits that are everywhere, as under a discount, say nothing of distance.
-        if 2 * exits.len() > process.states() {
+    gaining.dedup();
+    others.dedup();
+    // Exits that are everywhere, as under a discount, say nothing of distance.
+    let are_everywhere = 2 * (gaining.len() + others.len()) > process.states();
+    for exits in [gaining, others] {
+        if are_everywhere {
             exits.chunks(1).for_each(&mut spread);
         } else {
             spread(&exits);
