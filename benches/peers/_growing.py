@@ -75,6 +75,22 @@ def lost_sales(_: Random, states: int) -> Columns:
 
 
 @written
+def queue(_: Random, states: int, *, ends: bool = False) -> Columns:
+    """Three speeds of service, each dearer than the last. If it `ends`, it does so once empty."""
+    state, action, move = (it.ravel() for it in np.mgrid[:states, :3, -1:2])
+    service = np.array([0.35, 0.5, 0.7])[action]
+    up, down = 0.4 * (1 - service), 0.6 * service
+    return {
+        "state": state,
+        "action": action,
+        "next_state": np.clip(state + move, 0, states - 1),
+        "probability": np.choose(move + 1, [down, 1 - up - down, up]),
+        "reward": -state - 2.5 * action,
+        "terminal": (state + move < 0) * ends * 1,
+    }
+
+
+@written
 def policy(random: Random, states: int = 100, actions: int = 4) -> Columns:
     return {"state": np.arange(states), "action": random.integers(actions, size=states)}
 

@@ -22,6 +22,7 @@ from _growing import (
     names,
     output,
     policy,
+    queue,
     star,
     table,
     trial,
@@ -120,6 +121,7 @@ def resumed_learner(labels: int) -> Command:
 
 IMPROVE = "certify --improve"
 SHORT_EPISODES = "--horizon 5 --report r.html --episodes"
+QUEUE_TOTAL = "solve {} --gamma 1 --relative"
 LIPSCHITZ = "lipschitz --lipschitz 3"
 KERNEL = "kernel --length-scale 0.7 --weight-bound 5"
 MEAN = "mean --by group --noise 0.5 --report r.html --output o.csv"
@@ -127,6 +129,14 @@ MEAN = "mean --by group --noise 0.5 --report r.html --output o.csv"
 # A row's name ends with what grows. Then come its usual size, and the command for a size.
 ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("solve: states", 10_000, lambda n: kwik("solve {} --gamma 0.99", table(n))),
+    ("solve: actions", 40, lambda n: kwik("solve {} --gamma 0.99", table(1000, n))),
+    ("solve: successors", 50, lambda n: kwik("solve {} --gamma 0.99", table(1000, 4, n))),
+    ("solve: horizon", 2000, lambda n: kwik(f"solve {{}} --horizon {n}", table(1000))),
+    ("solve: 1 / (1 - gamma)", 1000, lambda n: kwik(f"solve grid:200 --gamma {1 - 1 / n}")),
+    ("solve a grid's total: states", 40_000, lambda n: kwik(f"solve grid:{n**0.5:.0f} --gamma 1")),
+    ("solve a queue's total: states", 10_000, lambda n: kwik(QUEUE_TOTAL, queue(n, ends=True))),
+    ("solve a queue's average: states", 10_000, lambda n: kwik("solve {} --average", queue(n))),
+    ("solve --average: states", 10_000, lambda n: kwik("solve {} --average", table(n))),
     ("export: states", 10_000, lambda n: kwik("export {}", table(n))),
     ("export --structure: states", 2000, lambda n: kwik("export {} --structure", table(n))),
     ("run: steps", 200_000, lambda n: run(f"--steps {n}")),

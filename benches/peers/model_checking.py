@@ -10,7 +10,7 @@ import os
 import statistics
 import sys
 import time
-from multiprocessing.connection import Connection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +27,12 @@ from _models import (
     token_ring,
 )
 
-METHODS = ["TOPOLOGICAL", "OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION", "INTERVAL_ITERATION"]
+METHODS = [
+    "TOPOLOGICAL",
+    "OPTIMISTIC_VALUE_ITERATION",
+    "SOUND_VALUE_ITERATION",
+    "INTERVAL_ITERATION",
+]
 LONGEST_SECONDS = 60.0
 REPEATS = 3
 
@@ -42,7 +47,8 @@ class Case(NamedTuple):
     rewards: str = "cost"
 
 
-def check(archive: Path, question: str, method: str, pipe: Connection) -> None:
+def check(archive: Path, question: str, method: str) -> tuple[float, float]:
+    """Storm's seconds, and its greatest value among the initial states."""
     environment = stormpy.environments.sound()
     solver = environment.solver()
     solver.min_max().method = getattr(MinMaxMethod, method)
@@ -56,22 +62,21 @@ def check(archive: Path, question: str, method: str, pipe: Connection) -> None:
     result = stormpy.model_checking(
         model, formula, only_initial_states=True, environment=environment
     )
-    pipe.send((time.perf_counter() - start, max(float(result[s]) for s in model.initial_states)))
+    return time.perf_counter() - start, max(float(result[s]) for s in model.initial_states)
 
 
 def fastest(archive: Path, question: str) -> tuple[float, float, str]:
     """The least time, its value and its method. A method is stopped once it has lost."""
     best = (LONGEST_SECONDS, float("nan"), "none")
-    for method in METHODS + [""] * (REPEATS - 1):
-        ours, theirs = multiprocessing.Pipe()
-        arguments = (archive, question, method or best[2], theirs)
-        child = multiprocessing.get_context("fork").Process(target=check, args=arguments)
-        child.start()
-        if ours.poll(best[0] + 0.1):
-            best = min(best, (*ours.recv(), arguments[2]))
-        child.kill()
-        child.join()
-    return best
+    for method in METHODS:
+        with (
+            multiprocessing.get_context("fork").Pool(1) as pool,
+            suppress(multiprocessing.TimeoutError),
+        ):
+            attempt = pool.apply_async(check, (archive, question, method))
+            best = min(best, (*attempt.get(best[0] + 0.1), method))
+    # The winner is quicker still in a process whose memory is warm.
+    return min(best, *[(*check(archive, question, best[2]), best[2]) for _ in range(REPEATS)])
 
 
 def exported(case: Case) -> Path:
@@ -91,14 +96,18 @@ def compare(case: Case) -> float:
     """How many times faster kwik is."""
     archive, (kind, direction) = exported(case), (case.operator[0], case.operator[1:])
     flags = ["--reach", case.goal, "--relative", "--worst-start"]
-    flags += ["--minimize"] * (direction == "min") + ["--reward-model", case.rewards] * (kind == "R")
+    flags += ["--minimize"] * (direction == "min") + ["--reward-model", case.rewards] * (
+        kind == "R"
+    )
     operator = "P" if kind == "P" else f'R{{"{case.rewards}"}}'
     theirs, value, method = fastest(archive, f'{operator}{direction}=? [F "{case.goal}"]')
     ours, result = harness.best_of(lambda: harness.kwik("solve", archive, *flags), REPEATS)
     harness.agree("bounds", result["stopped"] == "converged", True, 0)
     harness.agree("values", result["value"], value, 2e-6 * value)
     work = f"{case.name}, {case.operator}, {result['states']:,} states"
-    harness.report(work, f"Storm, {method.split('_')[0].lower()}", ours=ours, theirs=theirs, target=1)
+    harness.report(
+        work, f"Storm, {method.split('_')[0].lower()}", ours=ours, theirs=theirs, target=1
+    )
     return theirs / ours
 
 
@@ -123,14 +132,29 @@ HELD_OUT = [
     Case("nand", storm_example("dtmc/nand-5-2.pm", N=20, K=4), "P", "target"),
     Case("leader election", leader_election(6), "Rmin"),
     Case("leader election", leader_election(6), "Rmax"),
-    Case("csma", storm_example("mdp/csma2-2.nm", sigma=26, **{"lambda": 808}), "Rmax", "all_delivered", "time"),
-    Case("collisions", storm_example("mdp/wlan0_collide.nm", COL=6, TRANS_TIME_MAX=315), "Pmax", "sixCollisions"),
+    Case(
+        "csma",
+        storm_example("mdp/csma2-2.nm", sigma=26, **{"lambda": 808}),
+        "Rmax",
+        "all_delivered",
+        "time",
+    ),
+    Case(
+        "collisions",
+        storm_example("mdp/wlan0_collide.nm", COL=6, TRANS_TIME_MAX=315),
+        "Pmax",
+        "sixCollisions",
+    ),
     Case("token ring", token_ring(16), "Rmax"),
     Case("grid, 1 hole in 17", slippery_grid(280, has_holes=True, one_in=17), "Pmax"),
 ]
 
 if __name__ == "__main__":
-    groups = {"published": PUBLISHED * ("QVBS" in os.environ), "tuning": TUNING, "held out": HELD_OUT}
+    groups = {
+        "published": PUBLISHED * ("QVBS" in os.environ),
+        "tuning": TUNING,
+        "held out": HELD_OUT,
+    }
     for group, cases in groups.items():
         asked = [case for case in cases if all(w in f"{group} {case.name}" for w in sys.argv[1:])]
         if ratios := [compare(case) for case in asked]:
