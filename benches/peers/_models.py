@@ -94,6 +94,30 @@ rewards "cost" true : 1; endrewards
 """
 
 
+def philosophers(count: int) -> str:
+    """Lehmann and Rabin's diners. Each tosses a coin for a first fork, and drops it if it must."""
+
+    def diner(own: str, left: str, right: str) -> str:
+        # A phase is: 0 to think, 1 to toss, 2 or 3 to want the left or the right fork, 4 or 5 to
+        # hold it, 6 or 7 to drop it, 8 to eat, and 9 to have eaten.
+        free = [f"({left}<5 | {left}=6)", f"({right}<4 | {right}=5 | {right}=7)"]
+        sides = "\n".join(
+            f"[] {own}={2 + side} -> ({own}'={free[side]} ? {4 + side} : {own});\n"
+            f"[] {own}={4 + side} -> ({own}'={free[1 - side]} ? 8 : {6 + side});"
+            for side in (0, 1)
+        )
+        return f"""module diner_{own} {own} : [0..9];
+[] {own}=0 | {own}=6 | {own}=7 -> ({own}'=1);
+[] {own}=1 -> 0.5:({own}'=2) + 0.5:({own}'=3);
+{sides}
+[] {own}>=8 -> ({own}'={own}=8 ? 9 : 0);
+endmodule"""
+
+    names = [f"p{i}" for i in range(count)]
+    diners = "\n".join(diner(names[i - 1], names[i - 2], names[i]) for i in range(count))
+    return f'mdp\n{diners}\nlabel "goal" = p0=8;\nrewards "cost" true : 1; endrewards'
+
+
 def storm_example(name: str, **constants: int) -> str:
     """One of the examples that stormpy installs, with other values of its constants."""
     text = (Path(stormpy.examples.files.testfile_dir) / name).read_text(encoding="utf-8")

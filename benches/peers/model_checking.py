@@ -20,6 +20,7 @@ from stormpy.environments import EquationSolverType, MinMaxMethod, NativeLinearE
 import harness
 from _models import (
     leader_election,
+    philosophers,
     retransmission,
     shared_coin,
     slippery_grid,
@@ -126,6 +127,7 @@ TUNING = [
     Case("shared coin", shared_coin(4, 10), "Pmin", "heads"),
     Case("shared coin", shared_coin(4, 10), "Rmax"),
     Case("retransmission", retransmission(1000, 330), "Pmax"),
+    *[Case("philosophers", philosophers(6), operator) for operator in ("Pmax", "Pmin", "Rmin")],
 ]
 HELD_OUT = [
     Case("brp", storm_example("dtmc/brp-16-2.pm", N=2048, MAX=8), "P", "target"),

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 
 use super::process::{Place, Process, ROUNDINGS, Row, Table, UNDERFLOW};
 use super::unbounded::Endless;
-use super::{Accuracy, Found, enclose, sweeps, total};
+use super::{Accuracy, Found, enclose, level, sweeps, total};
 use crate::Error;
 use crate::graph::{Lists, NONE, for_each_component};
 use crate::plan::{Control, PARALLEL_STATES};
@@ -27,10 +27,20 @@ pub(super) fn solve(
     control: &mut Control,
 ) -> Result<Option<Found>, Error> {
     let states = table.mdp.spec.states();
+    let mut found = Found { worths: vec![Rounded::ZERO; states], actions: vec![0; states] };
+    let skips_loss =
+        endless == Endless::Earned && Table { sign: -table.sign, ..table }.never_loses();
+    let is_safe = skips_loss.then(|| level::safe_states(table, &mut found.actions)).flatten();
+    if is_safe.is_none() && skips_loss {
+        found.actions.fill(0);
+    }
+    let must_leave = is_safe.is_some();
+    let is_safe = |state: usize| is_safe.as_ref().is_some_and(|all| all[state]);
     let mut blocks = Blocks {
         table,
         endless,
-        found: Found { worths: vec![Rounded::ZERO; states], actions: vec![0; states] },
+        must_leave,
+        found,
         places: vec![0; states],
         can_earn: vec![false; states],
         block: Process::with_capacity(0, 0),
@@ -42,7 +52,7 @@ pub(super) fn solve(
         let mut batch = Lists::with_capacity(BATCH, BATCH);
         let _ = for_each_component(
             states,
-            |state| table.mdp.targets(state),
+            |state| if is_safe(state) { &[] } else { table.mdp.targets(state) },
             |members| {
                 batch.items.extend(members);
                 batch.close();
@@ -63,6 +73,7 @@ pub(super) fn solve(
             control.work(4 * batch.items.len())?;
             for members in (0..batch.count()).map(|block| &batch.items[batch.span(block)]) {
                 let solved = match *members {
+                    [state] if is_safe(state as usize) => Some(()),
                     _ if blocks.is_worthless(members) => Some(()),
                     [state] => blocks.back_up(state),
                     _ => blocks.solve_block(members, control)?,
@@ -78,6 +89,8 @@ pub(super) fn solve(
 struct Blocks<'a> {
     table: Table<'a>,
     endless: Endless,
+    /// Whether no policy can stay in a block for nothing.
+    must_leave: bool,
     found: Found,
     /// One more than each state's place in the block in hand, and 0 for other states.
     places: Vec<u32>,
@@ -149,6 +162,13 @@ impl Blocks<'_> {
     }
 
     fn solve_block(&mut self, members: &[u32], control: &mut Control) -> Result<Option<()>, Error> {
+        members.iter().for_each(|&state| self.places[state as usize] = 1);
+        let Self { table, must_leave, places, found, .. } = self;
+        if self.endless == Endless::Earned
+            && level::solve_block(*table, (members, *must_leave), places, found).is_some()
+        {
+            return Ok(Some(()));
+        }
         (1..).zip(members).for_each(|(place, &state)| self.places[state as usize] = place);
         let size = members.len() as f64 / self.places.len() as f64;
         let Some(accuracy) = self.copy_out(members, Accuracy::new(control)) else {

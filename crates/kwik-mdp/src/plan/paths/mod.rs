@@ -14,6 +14,7 @@ mod evaluation;
 mod graph_bounds;
 mod intervals;
 mod iterate;
+mod level;
 mod process;
 mod sweeps;
 mod system;
