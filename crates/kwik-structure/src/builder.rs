@@ -9,7 +9,7 @@ use kwik_mdp::{MAX_STATES, Mdp, Spec};
 use crate::declared::{Declared, Kind, Structure, range_of};
 use crate::dice::{DiceList, Shape};
 use crate::error::{PairFault, StructureError};
-use crate::table::{Branch, Roll, Table, tolerance};
+use crate::table::{Branch, FoundReturns, Roll, Table, tolerance};
 
 /// Known chances that sum to within this of 1 are taken to have been rounded, and are rescaled.
 const ROUNDED_SUM: f64 = 1e-3 + 1e-12;
@@ -121,6 +121,7 @@ impl StructureBuilder {
             rolls: Vec::new(),
             largest_reward: rewards.lower().abs().max(rewards.upper().abs()),
             reward_slack,
+            returns: FoundReturns::default(),
         };
         let finest = |&faces: &usize| Views::from([((0..faces as u32).collect(), 0)]);
         let mut views: Vec<Views> = faces.iter().map(finest).collect();

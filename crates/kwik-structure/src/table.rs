@@ -3,6 +3,7 @@
 
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use kwik_certify::{Counts, Transition};
 use kwik_mdp::{Bounds, EndComponents, Objective};
@@ -43,6 +44,17 @@ pub(crate) struct Table {
     pub(crate) largest_reward: f64,
     /// The most that a declared reward differs from that of the branch it was merged into.
     pub(crate) reward_slack: f64,
+    pub(crate) returns: FoundReturns,
+}
+
+/// The range of returns for the first objective asked about. Every certificate of a run needs it.
+#[derive(Debug, Default)]
+pub(crate) struct FoundReturns(OnceLock<(Objective, Option<Bounds>)>);
+
+impl PartialEq for FoundReturns {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Branch {
@@ -157,6 +169,10 @@ impl Structure {
             let branches = spec.pairs_of(state).flat_map(|pair| table.branches_of(pair));
             branches.map(|branch| (branch.reward, branch.continues_in()))
         };
-        kwik_mdp::return_range(spec.states(), outcomes, table.reward_slack, objective)
+        let objective = objective.with_minimize(false);
+        let find =
+            || kwik_mdp::return_range(spec.states(), outcomes, table.reward_slack, objective);
+        let &(first, found) = table.returns.0.get_or_init(|| (objective, find()));
+        if first == objective { found } else { find() }
     }
 }

@@ -5,6 +5,9 @@ use kwik_runtime::Result;
 
 /// A run of known length is sampled in this many equal windows.
 const WINDOWS: u64 = 50;
+/// A structure is as costly to certify at the first step as at the last, so between two
+/// certificates there is a step for every this many of its outcomes.
+const OUTCOMES_A_STEP: u64 = 32;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sample {
@@ -62,7 +65,9 @@ impl Curve {
         }
         if steps >= self.bounds_due {
             self.bound(steps, &certify(run)?);
-            self.bounds_due = steps + steps / 3;
+            let structure = run.agent().experience().structure();
+            let pause = structure.map_or(0, |it| it.sweep_work() / OUTCOMES_A_STEP);
+            self.bounds_due = steps + pause.max(steps / 3);
         }
         Ok(self.sample_due.min(self.bounds_due))
     }
