@@ -157,12 +157,12 @@ ROWS: list[tuple[str, int, Callable[[int], Command]]] = [
     ("run --resume: states", 500, resumed_run),
     (
         "run a Simulator: states",
-        1000,
+        500,
         lambda n: python(f"kwik.run(made.ring({n}), steps={20 * n})"),
     ),
     (
         "run a Structure: states",
-        600,
+        2400,
         lambda n: on_lost_sales("run(kwik.Table(made.shop(shop)), ", n),
     ),
     ("run the kernel agent: steps", 200, lambda n: on_kernel_agent(n, 2, 3)),
