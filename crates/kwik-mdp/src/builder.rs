@@ -333,7 +333,7 @@ fn summarise(mdp: &mut Mdp, rows: Range<usize>) {
     let (chances, rewards) = (&mdp.probability[rows.clone()], &mdp.reward[rows.clone()]);
     for ((&chance, &reward), &next) in chances.iter().zip(rewards).zip(&mdp.target[rows.clone()]) {
         if reward != 0.0 {
-            mean_reward.add(chance * reward);
+            mean_reward.add(sum::weighted(chance, reward));
         }
         if next >= TERMINAL {
             ending.add(chance);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::{Error, Policy, Spec};
+use crate::{Error, Policy, Spec, sum};
 
 /// Set in a stored next state when the transition ends the episode.
 pub(crate) const TERMINAL: u32 = 1 << 31;
@@ -144,7 +144,14 @@ impl Mdp {
         if range.lower() >= 0.0 || range.upper() <= 0.0 {
             return self.mean_reward[pair].abs();
         }
-        self.rows(pair).map(|row| self.probability[row] * self.reward[row].abs()).sum()
+        self.rows(pair)
+            .map(|row| sum::weighted(self.probability[row], self.reward[row].abs()))
+            .sum()
+    }
+
+    pub(crate) fn largest_reward(&self) -> f64 {
+        let range = self.spec.reward_range();
+        range.lower().abs().max(range.upper().abs())
     }
 
     /// A copy for planning, with each mean reward negated. Barred pairs stay barred.

@@ -22,6 +22,15 @@ pub(crate) fn with_loss(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - from_b)) + (b - from_b))
 }
 
+/// A chance times a reward. Underflow leaves the least double, so that no reward passes for none.
+#[inline]
+pub(crate) fn weighted(chance: f64, reward: f64) -> f64 {
+    match chance * reward {
+        0.0 if reward != 0.0 => 0_f64.next_up().copysign(reward),
+        product => product,
+    }
+}
+
 /// Neumaier's compensated sum.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Sum {

@@ -190,7 +190,7 @@ impl<'a> Planner<'a> {
     fn run(&self, mdp: &Mdp, fixed: Option<&Policy>) -> Result<Solution, Error> {
         let control = &mut Control::new(self);
         let (rewards, gamma) = (mdp.spec.reward_range(), self.objective.gamma());
-        let reward = rewards.lower().abs().max(rewards.upper().abs());
+        let reward = mdp.largest_reward();
         let room = if gamma < 1.0 { (1.0 - gamma).powi(3) } else { 1e-50 };
         if reward > 1e300 * room {
             return Err(Error::Overflow { reward, gamma });

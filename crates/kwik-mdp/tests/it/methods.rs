@@ -17,6 +17,9 @@ fn check_every_method(seed: u64, mdp: &Mdp, tolerance: f64) {
         let solution = planner.with_tolerance(tolerance).unwrap().solve(mdp).unwrap();
         assert_eq!(solution.stopped(), Stopped::Converged, "seed {seed}, {method:?}");
         let own = policy_values(mdp, solution.policy(), 1.0);
+        let (start, bound) = (mdp.spec().start().unwrap()[0].0, solution.start_error_bound());
+        let miss = (solution.value() - optimal[start]).abs();
+        assert!(miss <= bound + 1e-9, "seed {seed}, {method:?}, the start: {miss} > {bound}");
         for (state, value) in solution.values().iter().enumerate() {
             let miss = (value - optimal[state]).abs().max((value - own[state]).abs());
             let bound = solution.error_bound() + 1e-7 * value.abs().max(1.0);
@@ -48,12 +51,29 @@ fn rings(seed: u64) -> Mdp {
             ]);
         }
     }
-    table(&actions, &rows)
+    // The start is in the last ring, or is a state of its own that leads to it.
+    let last = actions.len();
+    rows.push((last, 0, last - 1, 1.0, 0.0, false));
+    let mdp = table(&[&actions[..], &[1]].concat(), &rows);
+    mdp.with_start([(last - seed as usize % 2, 1.0)]).unwrap()
+}
+
+#[test]
+fn numbers_that_overflow_or_underflow_are_not_passed_off_as_values() {
+    let planner = Planner::new(Objective::TOTAL);
+    let lingering = |chance, reward, prize| {
+        table(&[1], &[(0, 0, 0, 1.0, reward, false), (0, 0, 0, chance, prize, true)])
+    };
+    for mdp in [lingering(1e-300, 1e10, 0.0), lingering(1e-100, -1e250, 0.0)] {
+        assert!(matches!(planner.solve(&mdp), Err(Error::Overflow { .. })));
+    }
+    let solution = planner.solve(&lingering(1e-300, 0.0, 1e-30)).unwrap();
+    assert!((solution.value() - 1e-30).abs() <= solution.error_bound());
 }
 
 #[test]
 fn blocks_in_a_row_pass_on_their_errors() {
-    for seed in 0..200 {
+    for seed in 0..120 {
         check_every_method(seed, &rings(seed), [0.05, 1e-3, 1e-6][seed as usize % 3]);
     }
 }

@@ -65,14 +65,12 @@ pub(super) struct Contraction {
 
 impl Contraction {
     pub(super) fn new(mdp: &Mdp, gamma: f64) -> Self {
-        let rewards = mdp.spec.reward_range();
-        let largest_reward = rewards.lower().abs().max(rewards.upper().abs());
         // Written in the chance of ending, so that nothing cancels when gamma is near 1.
         let tail = |ending: f64| gamma * (1.0 - ending) / ((1.0 - gamma) + gamma * ending);
         let least_ending = (mdp.ending.0 * (1.0 - 16.0 * UNIT)).min(1.0);
         let most_ending = (mdp.ending.1 * (1.0 + 16.0 * UNIT)).min(1.0);
         let tails = [tail(most_ending), tail(least_ending)];
-        Self { tails, largest_reward, widest: mdp.widest as f64 }
+        Self { tails, largest_reward: mdp.largest_reward(), widest: mdp.widest as f64 }
     }
 
     /// How many backups' worth of error can pile up.

@@ -22,7 +22,7 @@ pub(in crate::plan) fn average(
     mdp: &Mdp,
     control: &mut Control,
 ) -> Result<Option<Solution>, Error> {
-    let (states, rewards) = (mdp.spec.states(), mdp.spec.reward_range());
+    let states = mdp.spec.states();
     if mdp.ending.1 > 0.0 || (0..states).any(|state| mdp.spec.actions(state) == 0) {
         return Ok(None);
     }
@@ -31,7 +31,7 @@ pub(in crate::plan) fn average(
     loop {
         control.work(mdp.outcome_count())?;
         let (change, _) = sweeper.improve();
-        let size = rewards.lower().abs().max(rewards.upper().abs()) + 2.0 * change.size;
+        let size = mdp.largest_reward() + 2.0 * change.size;
         let rounding = (mdp.widest as f64 + 24.0) * UNIT * size + f64::MIN_POSITIVE;
         let error = (change.high - change.low) / 2.0 + rounding;
         control.report(error);

@@ -9,7 +9,7 @@ use super::iterate::PolicyIteration;
 use super::process::{Collapsed, ERROR_MARGIN, Place, Process, Row};
 use super::system::System;
 use super::{Accuracy, Value, chain, graph_bounds, intervals, largest_error, sweeps};
-use crate::graph::Components;
+use crate::graph::{Components, NONE};
 use crate::plan::{Control, Method};
 use crate::{EndComponents, Error};
 
@@ -30,6 +30,11 @@ pub(super) fn solve(
 ) -> Result<Vec<Value>, Error> {
     let settled = graph_bounds::settle(process, usable, accuracy);
     let system = System::new(process, |row| usable[row], |state| Some(settled[state]?.rounded()));
+    // These states have finite values. The caller fills in the table's figures.
+    let overflow = Err(Error::Overflow { reward: f64::NAN, gamma: f64::NAN });
+    if system.process.rows.iter().any(|row| !(row.reward.abs() + row.reward_error).is_finite()) {
+        return overflow;
+    }
     let mut found = None;
     for method in &[sweeps::enclose, intervals::enclose][usize::from(is_slow)..] {
         if found.is_none() {
@@ -40,6 +45,9 @@ pub(super) fn solve(
         Some(found) => found,
         None => narrow(&system, accuracy, control)?,
     };
+    if found.iter().any(|value| !value.estimate.is_finite() || value.row == NONE) {
+        return overflow;
+    }
     let mut values: Vec<Value> =
         settled.into_iter().map(|it| it.unwrap_or(Value::exact(f64::NEG_INFINITY))).collect();
     for (&state, value) in system.original.iter().zip(found) {

@@ -72,8 +72,9 @@ impl Table<'_> {
     pub(super) fn actions(&self, state: usize) -> impl Iterator<Item = (Row, Range<usize>)> {
         let Self { mdp, gamma, sign } = *self;
         let actions = (0..).zip(mdp.spec.pairs_of(state)).map(move |(origin, pair)| {
-            let (reward, reward_error) =
-                (sign * mdp.mean_reward[pair], 24.0 * UNIT * mdp.reward_size(pair));
+            let (reward, size) = (sign * mdp.mean_reward[pair], mdp.reward_size(pair));
+            let reward_error =
+                if size > 0.0 { 24.0 * UNIT * size + f64::MIN_POSITIVE } else { 0.0 };
             (Row { reward, reward_error, ending: 1.0 - gamma, origin }, mdp.rows(pair))
         });
         actions.filter(|(_, outcomes)| !outcomes.is_empty())
