@@ -69,6 +69,12 @@ fn numbers_that_overflow_or_underflow_are_not_passed_off_as_values() {
     }
     let solution = planner.solve(&lingering(1e-300, 0.0, 1e-30)).unwrap();
     assert!((solution.value() - 1e-30).abs() <= solution.error_bound());
+    // State 0 seldom moves, to a state that may come back or to one that pays.
+    let rows = [(0, 1.0), (1, 1e-300), (2, 1e-300)].map(|(next, p)| (0, 0, next, p, 0.0, false));
+    let others =
+        [(1, 0, 0, 0.5, 0.0, false), (1, 0, 1, 0.5, 0.0, true), (2, 0, 2, 1.0, 1e-30, true)];
+    let solution = planner.solve(&table(&[1; 3], &[rows, others].concat())).unwrap();
+    assert!((solution.value() - 2e-30 / 3.0).abs() <= solution.start_error_bound());
 }
 
 #[test]

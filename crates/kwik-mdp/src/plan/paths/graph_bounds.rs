@@ -20,7 +20,8 @@ pub(super) fn settle(process: &Process, usable: &[bool], accuracy: Accuracy) -> 
     // Whether the row's ratio is at most the level, to within its error; with a side of -1, at least.
     let is_within = |row: &Row, level: f64, side: f64| {
         let excess = side * (row.reward - level * row.ending) + row.reward_error;
-        excess <= error(level) / 2.0 * row.ending
+        let underflow = if level != 0.0 && row.ending > 0.0 { f64::MIN_POSITIVE } else { 0.0 };
+        excess + underflow <= error(level) / 2.0 * row.ending
     };
     let rows = || process.rows.iter().zip(usable).filter(|(_, usable)| **usable).map(|r| r.0);
     let extreme = |side: f64| {

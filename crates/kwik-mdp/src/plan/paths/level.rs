@@ -4,7 +4,7 @@
 //! up if that is not enough, since the methods for blocks would find the same.
 
 use super::Found;
-use super::process::Table;
+use super::process::{Table, UNDERFLOW};
 use crate::sum::{Rounded, UNIT};
 
 /// The most passes over the states of a search.
@@ -75,7 +75,7 @@ pub(super) fn solve_block(
             false
         });
     }
-    let error = (most - least) / 2.0 * (1.0 + 4.0 * UNIT) + 4.0 * UNIT * most.abs();
+    let error = (most - least) / 2.0 * (1.0 + 4.0 * UNIT) + 4.0 * UNIT * most.abs() + UNDERFLOW;
     let worth = Rounded { value: least.midpoint(most), error };
     open.is_empty().then(|| members.iter().for_each(|&it| found.worths[it as usize] = worth))
 }

@@ -141,6 +141,7 @@ impl Process {
     #[inline]
     pub(super) fn push(&mut self, mut row: Row, moves: impl IntoIterator<Item = (Place, f64)>) {
         let (mut reward, mut ending, mut error) = (Sum::default(), Sum::default(), 0.0);
+        let mut is_paid = false;
         for (place, weight) in moves {
             match place {
                 Place::State(next) if next as usize == self.states() => {}
@@ -151,11 +152,12 @@ impl Process {
                 Place::Worth(worth) => {
                     reward.add(weight * worth.value);
                     ending.add(weight);
+                    is_paid |= worth.value != 0.0 || worth.error > 0.0;
                     error += weight * (worth.error + ROUNDINGS as f64 * UNIT * worth.value.abs());
                 }
             }
         }
-        if error > 0.0 {
+        if is_paid {
             row.reward_error += ERROR_MARGIN * error + 2.0 * UNIT * row.reward.abs() + UNDERFLOW;
         }
         row.reward += reward.get();
