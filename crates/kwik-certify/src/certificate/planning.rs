@@ -1,7 +1,8 @@
 //! Upper and lower values for every state, from the confidence sets.
 //!
 //! Both start at the extremes and move inward, and every step keeps them sound. So they are bounds
-//! whenever the iteration stops. Where the sets allow it, policy iteration goes first. Everything here maximises.
+//! whenever the iteration stops. Where the sets allow it, policy iteration goes first. Everything
+//! here maximises.
 
 use std::cell::RefCell;
 

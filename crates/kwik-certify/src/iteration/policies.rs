@@ -51,7 +51,7 @@ impl RobustIteration<'_> {
         let pair_of = |state, action: u32| counts.spec().pairs_of(state).start + action as usize;
         states.iter().for_each(|&state| values[state] = self.clamped(guess[state]));
         loop {
-            let (mut rise, mut fall) = (0.0_f64, 0.0_f64);
+            let (mut rise, mut fall, mut is_clamped) = (0.0_f64, 0.0_f64, false);
             self.visit(values, |turn| {
                 let held = pair_of(turn.state, policy[turn.state]);
                 let mut chosen = backup(turn, held, f64::NEG_INFINITY);
@@ -63,6 +63,11 @@ impl RobustIteration<'_> {
                         (chosen, policy[turn.state]) = (best, action as u32);
                     }
                 }
+                // Value iteration must carry these on, since they may rule out a declared range.
+                is_clamped |= best > self.scale.most_value && side != Some(Side::Upper)
+                    || best < self.scale.least_value
+                        && best.is_finite()
+                        && side != Some(Side::Lower);
                 rise = rise.max(self.clamped(best) - turn.own);
                 fall = fall.max(turn.own - self.clamped(chosen));
             });
@@ -71,7 +76,7 @@ impl RobustIteration<'_> {
                 if let Some(side) = side {
                     self.loosen(values, side, if side == Side::Upper { rise } else { fall });
                 }
-                return is_settled;
+                return is_settled && !is_clamped;
             }
             rounds += 1;
             let enough = (SHARE_LEFT * rise.max(fall)).max(self.tolerance / 4.0);

@@ -2,7 +2,7 @@
 
 use kwik_certify::{Certificate, Certifier, Settings, Transition};
 use kwik_core::Delta;
-use kwik_mdp::{Mdp, Objective, Outcome, Planner, evaluate, solve};
+use kwik_mdp::{Bounds, Mdp, Objective, Outcome, Planner, evaluate, solve};
 use kwik_structure::{Chance, Experience, Structure, Structured};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -166,5 +166,16 @@ fn are_the_values_at_the_ends_of_the_coin_whether_or_not_policy_iteration_settle
             let allowed = -1e-6..1e-6 + 1e-3 * (bounds.upper - bounds.lower);
             assert!(slack.iter().all(|it| allowed.contains(it)), "{states}: {slack:?}");
         }
+    }
+}
+
+#[test]
+fn refuse_a_range_of_values_that_they_rule_out() {
+    // The two states are worth 4.5 and 5.5.
+    let mut experience = walk(2, 0.5).blank();
+    (0..2).for_each(|face| experience.record_rolls(0, face, 20_000).unwrap());
+    for (least, most, is_true) in [(4.0, 6.0, true), (0.0, 3.0, false), (7.0, 10.0, false)] {
+        let declared = settings(0.9).with_value_range(Bounds::new(least, most).unwrap());
+        assert_eq!(Certifier::new(&experience, &declared).certify().is_ok(), is_true, "{least}");
     }
 }
