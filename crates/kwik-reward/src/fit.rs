@@ -139,11 +139,14 @@ pub fn fit(input: &Input, options: &FitOptions, context: &Context) -> Result<Fit
         .map_or(fit.model().bandwidth() > Some(0.0), |model| model == Model::Less(Bandwidth::Auto));
     let parameters =
         features.len() + usize::from(options.fit_strength) + usize::from(chose_bandwidth);
-    let finding = match &ranking {
-        Some(ranking) => ranking.finding(),
-        None => weights::finding(model_name(fit.model()), &weights.named, delta),
+    let finding = match (&ranking, &selection) {
+        (Some(ranking), Some(selection)) => format!("{} {}", ranking.finding(), selection.text),
+        (Some(ranking), None) => ranking.finding(),
+        (None, _) => Selection::introduce(
+            selection.as_ref(),
+            weights::finding(model_name(fit.model()), &weights.named, delta),
+        ),
     };
-    let finding = Selection::introduce(selection.as_ref(), finding);
     let estimates = Estimates {
         aic: 2.0 * (parameters as f64 - fit.log_likelihood()),
         bandwidth: fit.model().bandwidth(),

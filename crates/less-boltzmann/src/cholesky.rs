@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 
 /// A larger matrix is split in two, so that most of the work is in matrix products.
 const BLOCK: usize = 64;
@@ -52,8 +52,35 @@ impl Cholesky {
 
     /// The inverse of the matrix.
     pub fn inverse(&self) -> Array2<f64> {
-        self.root.t().dot(&self.root)
+        symmetric_product(self.root.t(), self.root.view(), true)
     }
+}
+
+/// `bread × meat × bread`, of symmetric matrices. Where few names met, most of the meat is zero.
+pub(crate) fn sandwich(bread: &Array2<f64>, meat: &Array2<f64>) -> Array2<f64> {
+    let listed = || meat.indexed_iter().filter(|&(_, &entry)| entry != 0.0);
+    if 8 * meat.iter().filter(|&&entry| entry != 0.0).count() > meat.len() {
+        return symmetric_product(bread.view(), meat.dot(bread).view(), false);
+    }
+    let mut half = Array2::zeros(meat.dim());
+    listed().for_each(|((i, j), &entry)| half.row_mut(i).scaled_add(entry, &bread.row(j)));
+    symmetric_product(bread.view(), half.view(), false)
+}
+
+/// A product that is known to be symmetric, so that half of it is enough. `is_upper` says that
+/// `left` is zero below its diagonal.
+fn symmetric_product(left: ArrayView2<f64>, right: ArrayView2<f64>, is_upper: bool) -> Array2<f64> {
+    let size = left.nrows();
+    let mut product = Array2::zeros((size, size));
+    for start in (0..size).step_by(2 * BLOCK) {
+        let (end, skipped) = (size.min(start + 2 * BLOCK), if is_upper { start } else { 0 });
+        let rows = left.slice_axis(Axis(0), (start..end).into()).split_at(Axis(1), skipped).1;
+        let band = rows.dot(&right.split_at(Axis(0), skipped).1.split_at(Axis(1), end).0);
+        for ((i, j), &entry) in band.indexed_iter() {
+            (product[[start + i, j]], product[[j, start + i]]) = (entry, entry);
+        }
+    }
+    product
 }
 
 /// Replaces a matrix by the inverse of its lower factor. At the first pivot of at most `least`, it

@@ -185,7 +185,7 @@ impl Request<'_> {
         match cause.fault() {
             Fault::MissingColumns { missing, .. } if missing[..] == ["chosen"] => invalid!(
                 "{error}; name the column of choices with {CHOSEN} or that of ranks with {RANK}, and \
-                 if a row is a whole situation, list the options with {WIDE}"
+                 if a row is a whole situation, list the options with {WIDE}; pairs have `left,right,winner`"
             ),
             _ => error,
         }

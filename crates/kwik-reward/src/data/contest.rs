@@ -10,10 +10,11 @@ use kwik_table::{Column, Row, Table, boolean, is_number, label};
 use super::response::count;
 
 /// The usual names of the two sides' columns, each with its short form.
-const SIDES: [[[&str; 2]; 2]; 5] = [
+const SIDES: [[[&str; 2]; 2]; 6] = [
     [["left"; 2], ["right"; 2]],
     [["model_a", "a"], ["model_b", "b"]],
     [["player_a", "a"], ["player_b", "b"]],
+    [["team1"; 2], ["team2"; 2]],
     [["home"; 2], ["away"; 2]],
     [["white"; 2], ["black"; 2]],
 ];
@@ -158,6 +159,7 @@ impl Contest {
             names.iter().position(|other| *other == name)
         };
         let side = by_tag(0).or_else(by_name).or_else(|| by_tag(1).filter(|_| has_short_forms));
+        let side = side.or_else(|| ["1-0", "0-1"].iter().position(|&result| result == text));
         let [first, second] = self.tags.map(|tag| tag[0]);
         ensure!(
             side.is_some() || says_tie(text),

@@ -96,7 +96,7 @@ pub(super) fn read(input: &Input, request: Request, context: &Context) -> Result
     }
     let has_situations = !is_long || !layout.situation.is_empty();
     let names = Names { file, layout, situations, options: labels, has_situations, tallied };
-    diagnostics::warn_of_labels(&names, context);
+    diagnostics::check_labels(&names, is_new, context)?;
     Ok(Offers {
         options,
         names,

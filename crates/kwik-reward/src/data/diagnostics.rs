@@ -69,7 +69,7 @@ pub(super) fn warn_of_merged_situations(
     }
 }
 
-pub(super) fn warn_of_labels(names: &Names, context: &Context) {
+pub(super) fn check_labels(names: &Names, is_new: bool, context: &Context) -> Result<()> {
     let options = &names.options;
     if let Some(label) =
         names.situations.distinct.iter().find(|label| kwik_table::is_missing(label))
@@ -85,6 +85,14 @@ pub(super) fn warn_of_labels(names: &Names, context: &Context) {
     for label in &names.layout.constants {
         if let Some(other) = spellings.insert(label.to_lowercase(), label) {
             let both = quoted(&[other, label]);
+            // A few stray rows would be ranked as a name of their own.
+            ensure!(
+                !(is_new && names.layout.pairs),
+                invalid!(
+                    "{}: {both} may be one name or two; spell them alike, or rename one",
+                    names.file
+                )
+            );
             context.warning(format_args!("{}: {both} each get a constant", names.file));
         }
     }
@@ -96,6 +104,7 @@ pub(super) fn warn_of_labels(names: &Names, context: &Context) {
             names.file
         ));
     }
+    Ok(())
 }
 
 pub(super) fn warn_of_counters(

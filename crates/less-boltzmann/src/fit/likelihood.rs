@@ -95,8 +95,9 @@ impl Likelihood<'_> {
         let size = parameters.len();
         // Each part keeps a matrix of its own, so there are fewer when it is large.
         let options = self.choices.options();
-        let parts = options.parts(((1 << 22) / (size * size)).clamp(4, 64));
         let is_plain = !options.reward_features().is_sparse() && !self.choices.has_stages();
+        let (room, fewest) = if is_plain { (1 << 22, 4) } else { (1 << 18, 2) };
+        let parts = options.parts((room / (size * size)).clamp(fewest, 64));
         let sum_part = |situations: Range<usize>| match size.div_ceil(QUAD) {
             _ if !is_plain => situation::sums(self, parameters, situations.step_by(every)),
             1 => Pass::<1>::new(self, parameters).sum(level, situations, every),

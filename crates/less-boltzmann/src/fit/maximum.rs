@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, aview1};
 use rayon::prelude::*;
 
 use super::likelihood::{Evaluation, Likelihood};
+use super::situation;
 use crate::Error;
 use crate::choices::total;
 use crate::newton::{
@@ -45,6 +46,29 @@ pub(super) fn find(
         }
     }
     search_from(likelihood, precisions, start)
+}
+
+/// Moves `parameters` to about the maximum by steps that use the curvature `near` there, and returns
+/// about its objective. `None` if they do not settle soon.
+pub(super) fn approach(
+    likelihood: &Likelihood,
+    precision: f64,
+    parameters: &mut Vec<f64>,
+    near: &Cholesky,
+) -> Option<f64> {
+    let mut point = aview1(parameters).to_owned();
+    for _ in 0..10 {
+        let (value, gradient) = situation::slope(likelihood, &point.to_vec());
+        let (objective, gradient) =
+            (value - precision * point.dot(&point) / 2.0, gradient - precision * &point);
+        let step = near.solve(gradient.view());
+        point += &step;
+        if step.dot(&gradient) < 1e-3 {
+            *parameters = point.to_vec();
+            return Some(objective + step.dot(&gradient) / 2.0);
+        }
+    }
+    None
 }
 
 /// Roughly, if plain Newton steps find it soon.

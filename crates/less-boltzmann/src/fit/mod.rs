@@ -171,6 +171,8 @@ const WIDEST: f64 = 4.0;
 const RUNGS: usize = 13;
 /// A wider kernel must win by more than rounding.
 const LEAST_GAIN: f64 = 1e-6;
+/// A rung whose rough objective is this close to the best is fitted in full.
+const CLOSE: f64 = 0.01;
 
 /// A model with the weights that suit it best.
 struct Solution {
@@ -220,10 +222,22 @@ impl Candidates {
             fit(self.first.clone(), self.first_log_crowding.clone(), self.start.clone())?;
         let Some((scales, ladder)) = &self.ladder else { return Ok(best) };
         let mut start = best.maximum.parameters.clone();
-        for rung in (0..RUNGS).rev() {
+        let crowding =
+            |rung: usize| -> Vec<f64> { ladder[rung..].iter().step_by(RUNGS).copied().collect() };
+        // With many features a curvature is costly, so rungs are first tried with the one at hand.
+        let mut tried = vec![None; RUNGS];
+        for rung in (0..RUNGS).rev().filter(|_| options.reward_features().is_sparse()) {
+            let crowding = crowding(rung);
+            let log_crowding = Some(&crowding[..]);
+            let likelihood = Likelihood { choices, counts, log_crowding, free_strength: false };
+            tried[rung] =
+                maximum::approach(&likelihood, precision, &mut start, &best.maximum.information);
+        }
+        let top = tried.iter().flatten().copied().fold(best.maximum.objective, f64::max);
+        start.clone_from(&best.maximum.parameters);
+        for rung in (0..RUNGS).rev().filter(|&rung| tried[rung].is_none_or(|it| it > top - CLOSE)) {
             let model = ChoiceModel::less(WIDEST * (-0.5 * rung as f64).exp2(), scales.clone())?;
-            let log_crowding = ladder[rung..].iter().step_by(RUNGS).copied().collect();
-            let next = fit(model, Some(log_crowding), start)?;
+            let next = fit(model, Some(crowding(rung)), start)?;
             start = next.maximum.parameters.clone();
             if next.maximum.objective > best.maximum.objective + LEAST_GAIN {
                 best = next;

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::likelihood::Likelihood;
 use super::maximum::Maximum;
 use super::situation::for_each_score;
-use crate::{Error, check};
+use crate::{Error, check, cholesky};
 
 /// With sparse features, each person's total is a whole row while all have at most so many entries.
 const MOST_TOTALS: usize = 1 << 23;
@@ -46,7 +46,7 @@ pub(super) fn covariance(
             meat
         }
     };
-    Ok(bread.dot(&meat).dot(&bread))
+    Ok(cholesky::sandwich(&bread, &meat))
 }
 
 /// The sum of the outer products of each person's gradient.

@@ -50,9 +50,12 @@ impl Fitter {
         let options = choices.options();
         names.map(|names| check::length("names", options.rows(), names.len())).transpose()?;
         let fitter = self.clone().with_fitted_strength(false);
-        let solve =
-            |model| fitter.solve(choices, choices.counts(), &Candidates::new(model, options)?);
-        let boltzmann = solve(Model::Boltzmann)?;
+        let solve = |model, start: &[f64]| {
+            let candidates = Candidates { start: start.into(), ..Candidates::new(model, options)? };
+            fitter.solve(choices, choices.counts(), &candidates)
+        };
+        let boltzmann = solve(Model::Boltzmann, &vec![0.0; options.features()])?;
+        let start = boltzmann.maximum.parameters.clone();
         let (base, classical) =
             (boltzmann.maximum.log_likelihood, boltzmann.maximum.information.inverse());
         let boltzmann = fitter.finish(choices, boltzmann)?;
@@ -64,10 +67,10 @@ impl Fitter {
         let (listing, reach) = listing::find(choices, names).unzip();
         let reach = reach.unwrap_or(0.0);
         let leeway = if reach > 0.0 { NEAR_OBJECTION * choices.total() as f64 } else { 0.0 };
-        let narrow = solve(Model::Less(Bandwidth::Fixed(reach)))?;
+        let narrow = solve(Model::Less(Bandwidth::Fixed(reach)), &start)?;
         // Wider kernels would take time in the square of a ranking's length.
         let widest = if choices.has_stages() { Bandwidth::Fixed(reach) } else { Bandwidth::Auto };
-        let best = solve(Model::Less(widest))?;
+        let best = solve(Model::Less(widest), &narrow.maximum.parameters)?;
         let (less, reason) = match listing {
             _ if evidence(&best) > evidence(&narrow).max(0.0) + CLEAR_GAIN => {
                 (best, Reason::ClearGain)

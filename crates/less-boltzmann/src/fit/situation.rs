@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use ndarray::Array1;
+
 use super::likelihood::{Likelihood, Sums};
 
 const ABSENT: usize = usize::MAX;
@@ -143,29 +145,42 @@ pub(super) fn sums(
             (reach, squared_reach) = (reach * rest, squared_reach * rest * rest);
         }
         one.for_each_mean(&mut buffer, |stage, own, mean| {
-            for (&a, part) in one.columns.iter().zip(own).filter(|(_, part)| **part != 0.0) {
-                for ((&b, own), mean) in one.columns.iter().zip(own).zip(mean) {
-                    let product = stage.squared_reach * part * (mean - own / 2.0);
-                    matrix[a.max(b) * width + a.min(b)] -=
-                        if a == b { 2.0 * product } else { product };
+            for (slot, &part) in own.iter().enumerate().filter(|(_, part)| **part != 0.0) {
+                let (a, scale) = (one.columns[slot], stage.squared_reach * part);
+                // With no later rows the mean is the stage's own, and half the products are enough.
+                let (others, twice) =
+                    if stage.rest == 0.0 { (slot, 2.0) } else { (own.len(), 1.0) };
+                for ((&b, own), mean) in one.columns[..others].iter().zip(own).zip(mean) {
+                    matrix[a.max(b) * width + a.min(b)] -= twice * scale * (mean - own / 2.0);
                 }
+                matrix[a * width + a] -= twice * scale * (mean[slot] - part / 2.0);
             }
         });
     }
     sums
 }
 
+/// The log-likelihood and its gradient alone, which is far less work.
+pub(super) fn slope(of: &Likelihood, parameters: &[f64]) -> (f64, Array1<f64>) {
+    let mut gradient = Array1::zeros(parameters.len());
+    let value = for_each_score(of, parameters, |position, score| {
+        score.iter().for_each(|&(k, part)| gradient[k] += of.counts[position] * part);
+    });
+    (value, gradient)
+}
+
 /// Visits each chosen position with the gradient of its log probability, as columns and values.
+/// Returns the log-likelihood.
 pub(super) fn for_each_score(
     of: &Likelihood,
     parameters: &[f64],
     mut visit: impl FnMut(usize, &[(usize, f64)]),
-) {
+) -> f64 {
     let (mut one, mut buffer, mut score) = (Situation::default(), Vec::new(), Vec::new());
+    let mut total = 0.0;
     for span in of.choices.options().spans() {
-        if one.load(of, parameters, span.clone()).is_none() {
-            continue;
-        }
+        let Some(value) = one.load(of, parameters, span.clone()) else { continue };
+        total += value;
         one.for_each_mean(&mut buffer, |stage, _, mean| {
             for row in stage.rows.clone().filter(|row| of.counts[span.start + row] > 0.0) {
                 score.clear();
@@ -175,4 +190,5 @@ pub(super) fn for_each_score(
             }
         });
     }
+    total
 }

@@ -8,7 +8,7 @@ use super::ranks::{Gap, rank_intervals};
 use super::sandwich::{self, add_outer_product};
 use super::{Candidates, Fit, Fitter, StdErrors};
 use crate::choices::total;
-use crate::{Choices, Error, check};
+use crate::{Choices, Error, check, cholesky};
 
 /// Newman's iteration only finds where Newton's method starts, so it need not finish.
 const MOST_SWEEPS: usize = 50;
@@ -79,7 +79,7 @@ impl Fitter {
             StdErrors::Classical if residuals.decisive == 1.0 => None,
             _ => Some(residuals.products),
         };
-        let robust = robust.map(|meat| classical.dot(&meat).dot(&classical));
+        let robust = robust.map(|meat| cholesky::sandwich(&classical, &meat));
 
         let mut scores = [&[0.0], &weights[first..]].concat();
         let mean = total(&scores) / scores.len() as f64;

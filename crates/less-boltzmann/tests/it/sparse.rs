@@ -46,7 +46,11 @@ fn assert_same_fit(a: &Fit, b: &Fit) {
 
 #[test]
 fn sparse_features_change_no_result() {
-    for (width, model) in [(6, Model::Less(Bandwidth::Kde)), (140, Model::Boltzmann)] {
+    for (width, model) in [
+        (6, Model::Less(Bandwidth::Kde)),
+        (9, Model::Less(Bandwidth::Auto)),
+        (140, Model::Boltzmann),
+    ] {
         let matrix = design(600, width);
         let both = [sparse(&matrix), matrix.into()].map(|features| choices(features, 600));
         let fitter = Fitter::new(model).with_prior(2.0).unwrap().with_fitted_strength(width == 6);

@@ -46,6 +46,16 @@ fn a_name_is_not_taken_for_a_side() {
         let s = table(&format!("left,right,winner x,y,left x,y,{winner}"));
         assert_contains(&s.fails("reward fit c.csv"), "line 3");
     }
+    let s = table("white,black,result x,y,1-0 y,x,0-1 x,y,1/2-1/2");
+    assert_close(
+        weight(&s.json("reward fit c.csv --chosen result"), "constant_y"),
+        -5f64.ln(),
+        1e-9,
+    );
+    assert_contains(
+        &table("team1,team2,winner gpt,x,x GPT,x,tie").fails("reward fit c.csv"),
+        "one name or two",
+    );
     // Here `left` and `right` are features.
     let s = table("situation,winner,left,right 1,2,1,0 1,1,0,0 2,1,0,1 2,1,0,0");
     assert_close(weight(&s.json("reward fit c.csv"), "left"), 2f64.ln(), 1e-9);
