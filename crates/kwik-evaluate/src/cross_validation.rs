@@ -22,6 +22,8 @@ pub(crate) const FOLD_INFLATION: f64 = 1.3;
 const MOST_UNCOVERED: f64 = 0.5;
 /// If fewer than this do, their counts estimate better than weights.
 const SELDOM_UNCOVERED: f64 = 0.05;
+/// Nor do they if their gaps trap this share of the episodes, which would otherwise end.
+const MOST_TRAPPED: f64 = 0.1;
 /// More rows give a better policy, by up to this share of the selection bias.
 const STILL_TO_LEARN: f64 = 0.1;
 
@@ -107,17 +109,26 @@ impl Offline<'_> {
 
 /// The mean value, how it may err, what to add, and the share of steps that the validation rows lack.
 fn by_counts(folds: &[(Fold<'_>, Policy)]) -> Option<(f64, SamplingError, ValueEstimate, f64)> {
-    let (mut sums, mut errors) = ([0.0; 3], Vec::new());
-    for (Fold { validation, .. }, policy) in folds.iter().filter(|(fold, _)| fold.has_start()) {
+    let (mut sums, mut errors) = ([0.0; 4], Vec::new());
+    for (Fold { training, validation }, policy) in folds.iter().filter(|(fold, _)| fold.has_start())
+    {
         let plug_in = PlugIn::new(validation, Some(policy));
         plug_in.values.converged.then_some(())?;
         let logged = validation.value_of(None);
-        sums = [sums[0] + plug_in.value, sums[1] + logged, sums[2] + plug_in.uncovered_steps()];
+        // On a long path a thin fold may lose a link, and its stand-in lead nowhere.
+        let (objective, ending) = (validation.range.objective(), plug_in.ending());
+        let is_total = objective.gamma() == 1.0 && objective.steps().is_none();
+        let may_trap = ending < 1.0 - MOST_TRAPPED && (is_total || plug_in.uncovered() > 0.5);
+        let trapped =
+            if may_trap { PlugIn::new(training, Some(policy)).ending() - ending } else { 0.0 };
+        let terms = [plug_in.value, logged, plug_in.uncovered_steps(), trapped];
+        sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
         errors.push(plug_in.error(None));
     }
-    let [value, logged, uncovered] = sums.map(|sum| sum / errors.len() as f64);
+    let [value, logged, uncovered, trapped] = sums.map(|sum| sum / errors.len() as f64);
     // Where a fold lacks a pair, the logged actions stood in. The policy gains there too, if less.
     let more = uncovered * (value - logged);
     let rest = ValueEstimate::new(more, (more.min(0.0), more.max(0.0)));
-    (uncovered <= MOST_UNCOVERED).then(|| (value, SamplingError::of_mean(&errors), rest, uncovered))
+    (uncovered <= MOST_UNCOVERED && trapped <= MOST_TRAPPED)
+        .then(|| (value, SamplingError::of_mean(&errors), rest, uncovered))
 }

@@ -86,8 +86,20 @@ impl<'a> PlugIn<'a> {
     }
 
     /// About the share of episodes that meet a gap.
-    fn uncovered(&self) -> f64 {
+    pub(crate) fn uncovered(&self) -> f64 {
         self.gaps.iter().fold(self.unvisited, |sum, gap| sum + gap.visits).min(1.0)
+    }
+
+    /// The discounted chance that an episode ends, or comes to a state that was never acted in.
+    pub(crate) fn ending(&self) -> f64 {
+        let model = self.model;
+        let used = self.occupancy.iter().enumerate().filter(|(_, it)| **it > 0.0);
+        let ends = used.map(|(pair, occupancy)| {
+            let endings = model.tally(pair).outcomes.iter().filter(|it| it.terminal);
+            occupancy * endings.map(|it| it.count as f64).sum::<f64>() / model.tries(pair)
+        });
+        let left = self.gaps.iter().filter(|gap| model.visits[gap.state] == 0.0);
+        ends.chain(left.map(|gap| gap.visits)).sum()
     }
 
     /// About the share of steps that fall in a gap.

@@ -191,6 +191,21 @@ fn the_best_policy_nears_the_optimum_and_its_estimate_does_not_flatter_it() {
 }
 
 #[test]
+fn a_long_path_that_thin_folds_lose_gets_a_true_estimate_or_none() {
+    let states = 400;
+    let spec = Spec::new(vec![2; states], unit()).unwrap().with_start([(0, 1.0)]).unwrap();
+    let mut log = Log::new(spec);
+    for (state, action) in (0..20 * states).map(|row| (row / 20, usize::from(row % 2 == 0))) {
+        let terminal = state + action == states;
+        let (reward, next_state) = (f64::from(terminal), (state + action) % states);
+        log.add_loose(&Transition { state, action, reward, next_state, terminal }, 1).unwrap();
+    }
+    let chosen = ask(&log, Objective::TOTAL, 0.05).choose_best().unwrap();
+    assert_eq!(chosen.policy.likeliest(0, 0), Some(1));
+    assert!(chosen.estimate.is_none_or(|it| it.value > 0.9), "{:?}", chosen.estimate);
+}
+
+#[test]
 fn tallied_rows_give_the_bounds_of_the_rows_that_they_stand_for() {
     let task = Task::random(6, 1, 1, 1.0);
     let policy = Policy::deterministic(&[0]);
