@@ -35,10 +35,12 @@ impl Gap {
 }
 
 /// Each name's best and worst rank. `gap` takes two names, the later first, and is `None` if they
-/// cannot be compared. With `freedom`, differences follow Student's distribution.
+/// cannot be compared. `can_claim` says whether one may be put ahead of another. With `freedom`,
+/// differences follow Student's distribution.
 pub(super) fn rank_intervals(
     scores: &[f64],
     gap: impl Fn(usize, usize) -> Option<Gap>,
+    can_claim: impl Fn(usize, usize) -> bool,
     freedom: Option<usize>,
     delta: f64,
 ) -> Vec<[usize; 2]> {
@@ -69,8 +71,10 @@ pub(super) fn rank_intervals(
     for (a, b, _) in pairs().filter(|&(a, b, gap)| gap.is_exceeded(scores[a] - scores[b], critical))
     {
         let (ahead, behind) = if scores[a] > scores[b] { (a, b) } else { (b, a) };
-        ranks[ahead][1] -= 1;
-        ranks[behind][0] += 1;
+        if can_claim(ahead, behind) {
+            ranks[ahead][1] -= 1;
+            ranks[behind][0] += 1;
+        }
     }
     ranks
 }

@@ -8,6 +8,7 @@ use super::ranks::{Gap, rank_intervals};
 use super::sandwich::{self, add_outer_product};
 use super::{Candidates, Fit, Fitter, StdErrors};
 use crate::choices::total;
+use crate::prediction::quantile;
 use crate::{Choices, Error, check, cholesky};
 
 /// Newman's iteration only finds where Newton's method starts, so it need not finish.
@@ -53,7 +54,7 @@ impl Fitter {
 
         let mut counts = choices.counts().to_vec();
         let mut record = contests.record(&counts);
-        let groups = record.groups();
+        let (groups, mut chains) = (record.groups(), vec![None; last + 1]);
         let (mut candidates, mut one_sided) = (Candidates::new(self.model, options)?, Vec::new());
         if self.prior.is_none() {
             let main = groups[record.hub()];
@@ -62,6 +63,7 @@ impl Fitter {
                 return Err(Error::Unconnected { names });
             }
             one_sided = record.one_sided();
+            one_sided.iter().for_each(|&name| chains[name] = Some(record.chains(name)));
             if !one_sided.is_empty() {
                 contests.add_ties(&one_sided, &record, &mut counts);
                 record = contests.record(&counts);
@@ -84,20 +86,29 @@ impl Fitter {
         let mut scores = [&[0.0], &weights[first..]].concat();
         let mean = total(&scores) / scores.len() as f64;
         scores.iter_mut().for_each(|score| *score -= mean);
+        let persons = (self.std_errors == StdErrors::ByPerson).then(|| choices.persons());
+        let judging = persons.map(|_| contests.judging(delta));
+        // An added tie is no evidence, so real results must lead from one name to the other.
+        let can_claim = |ahead: usize, behind: usize| match (&chains[ahead], &chains[behind]) {
+            (Some([below, _]), _) => below[behind],
+            (_, Some([_, above])) => above[ahead],
+            _ => true,
+        };
         let gap = |a: usize, b: usize| {
             let (i, j) = (first + a - 1, (b > 0).then(|| first + b - 1));
             let of = |matrix: &Array2<f64>| {
                 matrix[[i, i]] + j.map_or(0.0, |j| matrix[[j, j]] - 2.0 * matrix[[i, j]])
             };
             // A sandwich is noisy for names with few contests, so it only ever widens.
-            let variance =
-                (residuals.decisive * of(&classical)).max(robust.as_ref().map_or(0.0, of));
+            let by_contest = residuals.decisive * of(&classical);
+            let widening = judging.as_ref().map_or(1.0, |it| it.widening[a].max(it.widening[b]));
+            let variance = widening * by_contest.max(robust.as_ref().map_or(0.0, of));
             let least = residuals.information[a].min(residuals.information[b]);
-            let own_share = (least * of(&classical)).recip().min(1.0);
-            (groups[a] == groups[b]).then_some(Gap { variance, own_share })
+            let own_share = (least * of(&classical)).recip().min(1.0) * by_contest / variance;
+            (groups[a] == groups[b] && widening.is_finite()).then_some(Gap { variance, own_share })
         };
-        let persons = (self.std_errors == StdErrors::ByPerson).then(|| choices.persons());
-        let ranks = rank_intervals(&scores, gap, persons.map(|_| contests.freedom()), delta);
+        let freedom = judging.as_ref().map(|it| it.freedom);
+        let ranks = rank_intervals(&scores, gap, can_claim, freedom, delta);
 
         if !one_sided.is_empty() {
             solution.maximum.log_likelihood =
@@ -130,6 +141,19 @@ struct Residuals {
     products: Array2<f64>,
     /// The share that were not ties. Ties shrink the variance of an outcome at least that much.
     decisive: f64,
+}
+
+/// How many judges the errors by person rest on.
+struct Judging {
+    freedom: usize,
+    /// What each name's variances are multiplied by, as fewer judges saw it. It is infinite for one.
+    widening: Vec<f64>,
+}
+
+/// A few persons may judge most contests. This many would tell as much if all judged equally often.
+fn effective_judges(judged: impl Iterator<Item = f64>) -> f64 {
+    let (sum, squares) = judged.fold((0.0, 0.0), |(sum, squares), n| (sum + n, squares + n * n));
+    (sum * sum / squares + 0.25).floor()
 }
 
 impl Contests<'_> {
@@ -183,18 +207,28 @@ impl Contests<'_> {
         Residuals { information, products, decisive: 1.0 - ties / (total(counts) + 1.0) }
     }
 
-    /// The degrees of freedom of errors by person. A few persons may judge most contests, so this
-    /// counts as many as would tell as much if all judged equally often.
-    fn freedom(&self) -> usize {
-        let mut judged = vec![0.0; self.choices.persons()];
-        let numbers = self.choices.person_numbers().unwrap_or_default();
-        numbers
-            .iter()
-            .zip(self.choices.counts())
-            .for_each(|(&person, count)| judged[person] += count);
-        let effective =
-            total(&judged).powi(2) / judged.iter().map(|count| count * count).sum::<f64>();
-        (effective.round() as usize).max(2) - 1
+    fn judging(&self, delta: f64) -> Judging {
+        let (persons, counts) =
+            (self.choices.person_numbers().unwrap_or_default(), self.choices.counts());
+        let (mut judged, mut seen) = (vec![0.0; self.choices.persons()], Vec::new());
+        for (a, b) in self.pairs() {
+            judged[persons[a]] += counts[a] + counts[b];
+            seen.extend([a, b].map(|it| ((self.names[it], persons[a]), counts[a] + counts[b])));
+        }
+        seen.sort_by_key(|it| it.0);
+        let all = effective_judges(judged.into_iter()).max(2.0);
+        // Student's point for the strictest claim, and the bias of a sandwich from so many judges.
+        let tail = delta / (self.count * self.count) as f64;
+        let margin = |it: f64| quantile(tail, Some(it as usize - 1)).powi(2) * it / (it - 1.0);
+        let mut widening = vec![f64::INFINITY; self.count];
+        for of_name in seen.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let by_judge = of_name.chunk_by(|a, b| a.0 == b.0);
+            let own = effective_judges(by_judge.map(|same| same.iter().map(|it| it.1).sum()));
+            if own >= 2.0 {
+                widening[of_name[0].0.0] = margin(own.min(all)) / margin(all);
+            }
+        }
+        Judging { freedom: all as usize - 1, widening }
     }
 }
 
@@ -237,14 +271,21 @@ impl Record {
         groups
     }
 
+    /// Whether a chain of wins or ties leads from `name` to each name, and from each to it.
+    fn chains(&self, name: usize) -> [Vec<bool>; 2] {
+        let links: [fn([f64; 2]) -> bool; 2] = [|[won, _]| won > 0.0, |[_, lost]| lost > 0.0];
+        links.map(|links| {
+            let mut marks = vec![None; self.0.len()];
+            self.mark(name, links, &mut marks);
+            marks.iter().map(Option::is_some).collect()
+        })
+    }
+
     /// The scores are finite just if chains of wins lead from every name to every other (Ford's
     /// condition). These are the names for which that fails, from the hub or to it.
     fn one_sided(&self) -> Vec<usize> {
-        let (hub, mut below) = (self.hub(), vec![None; self.0.len()]);
-        let mut above = below.clone();
-        self.mark(hub, |[won, _]| won > 0.0, &mut below);
-        self.mark(hub, |[_, lost]| lost > 0.0, &mut above);
-        (0..self.0.len()).filter(|&name| below[name].and(above[name]).is_none()).collect()
+        let [below, above] = self.chains(self.hub());
+        (0..self.0.len()).filter(|&name| !(below[name] && above[name])).collect()
     }
 
     /// The log strength of each name less the first's, by the iteration of Newman (2023).

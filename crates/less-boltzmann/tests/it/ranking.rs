@@ -79,6 +79,39 @@ fn a_name_that_never_lost_comes_first_and_leaves_the_others_as_they_were() {
 }
 
 #[test]
+fn a_name_that_never_won_is_put_ahead_of_none() {
+    let mut contests = vec![([0, 3], [1.0, 0.0], 0)];
+    for pair in [[0, 1], [1, 2]] {
+        contests.extend([(pair, [900.0, 0.0], 0), (pair, [0.0, 100.0], 0)]);
+    }
+    assert_eq!(rank(&contests, StdErrors::Classical).unwrap().ranks[3][1], 4);
+}
+
+#[test]
+fn a_name_that_few_judges_saw_is_not_ranked_by_their_tastes() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
+    for seen_by in 1..=3 {
+        let mut is_missed = || {
+            let mut contests = Vec::new();
+            for judge in 0..40 {
+                for pair in
+                    [[0, 1], [2, 0], [2, 1]].into_iter().take(if judge < seen_by { 3 } else { 1 })
+                {
+                    let share = rng.random_range(0.1..0.9);
+                    let won = (0..50).filter(|_| rng.random_bool(share)).count() as f64;
+                    contests.extend([
+                        (pair, [won + 1.0, 0.0], judge),
+                        (pair, [0.0, 51.0 - won], judge),
+                    ]);
+                }
+            }
+            rank(&contests, StdErrors::ByPerson).unwrap().ranks != [[1, 3]; 3]
+        };
+        assert!((0..100).filter(|_| is_missed()).count() <= 9, "{seen_by}");
+    }
+}
+
+#[test]
 fn a_long_ladder_adds_up_its_rungs() {
     let rung = |name| [([name, name + 1], [6.0, 0.0], 0), ([name, name + 1], [0.0, 3.0], 0)];
     let found = rank(&(0..150).flat_map(rung).collect::<Vec<_>>(), StdErrors::Classical).unwrap();
