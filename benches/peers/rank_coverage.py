@@ -59,6 +59,8 @@ class Arena:
     # Each judge has tastes of their own. With skew, a few judges do most of the work.
     judges: int = 0
     skew: float = 0
+    # If above 0, only so many judges see the first name.
+    first_seen_by: int = 0
 
     def truth(self) -> Array:
         tier = np.arange(self.names) * (self.tiers or self.names) // self.names
@@ -71,6 +73,7 @@ class Arena:
         if self.judges:
             work = np.arange(1, self.judges + 1) ** -float(self.skew)
             judge = columns["judge"] = random.choice(self.judges, len(left), p=work / work.sum())
+            judge[left * right == 0] %= self.first_seen_by or self.judges
             tastes = random.normal(0, 0.7, (self.judges, self.names))
             lead += tastes[judge, left] - tastes[judge, right]
         share, draw = 1 / (1 + np.exp(-lead)), random.random(len(left))
@@ -88,6 +91,7 @@ FAMILIES = {
     "59 names spread over 2, 40% ties": Arena(59, 9000, spread=2, ties=0.4),
     "20 equal names, some of which never tie": Arena(20, 3000, ties=0.9, uneven=True),
     "20 equal names, 30 judges": Arena(20, 3000, ties=0.3, judges=30),
+    "5 equal names, one seen by 3 of 50 judges": Arena(5, 3000, judges=50, first_seen_by=3),
     "held out: 4 tiers of 5, far apart": Arena(20, 6000, spread=6, tiers=4),
     "held out: 30 equal names, Zipf's law": Arena(30, 3000, schedule=by_fame, ties=0.3),
     "held out: 3 tiers of 10, neighbours only": Arena(30, 3000, 2, 3, neighbours),
