@@ -24,7 +24,7 @@ pub trait Responder: Debug + Send + Sync {
     ///
     /// # Errors
     /// If the environment fails. The job returns that error in
-    /// [`Error::External`](kwik_runtime::Error::External).
+    /// [`Error::External`].
     fn respond(&self, request: &str) -> Result<String, ExternalError>;
 
     /// The reply to `step`, for one that can be spared the text. `None` asks for [`Self::respond`].
