@@ -1,13 +1,16 @@
 //! Planning in a known table.
 
+mod control;
 mod discounted;
 mod horizon;
 mod paths;
 mod solution;
 
+pub use control::Method;
 pub use solution::{Solution, Stopped};
 
 use crate::{Criterion, Discount, Error, Mdp, Objective, Policy};
+use control::{Control, NEGLIGIBLE, PARALLEL_STATES};
 use horizon::Horizon;
 
 /// The optimal values and policy, to within 1e-6. [`Planner`] has the settings.
@@ -58,16 +61,6 @@ pub struct Planner<'a> {
     step_values: bool,
     progress: &'a (dyn Fn(f64) + Sync),
     stop: &'a (dyn Fn() -> bool + Sync),
-}
-
-/// The ways of bounding a total, in the order in which they are tried.
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
-pub enum Method {
-    Sweeps,
-    Intervals,
-    Corrections,
-    Elimination,
 }
 
 impl<'a> Planner<'a> {
@@ -188,12 +181,12 @@ impl<'a> Planner<'a> {
     }
 
     fn run(&self, mdp: &Mdp, fixed: Option<&Policy>) -> Result<Solution, Error> {
-        let control = &mut Control::new(self);
         let (rewards, gamma) = (mdp.spec.reward_range(), self.objective.gamma());
         let reward = mdp.largest_reward();
+        let control = &mut Control::new(self, Error::Overflow { reward, gamma });
         let room = if gamma < 1.0 { (1.0 - gamma).powi(3) } else { 1e-50 };
         if reward > 1e300 * room {
-            return Err(Error::Overflow { reward, gamma });
+            return Err(control.overflow.clone());
         }
         if !self.is_relative {
             return self.run_once(mdp, fixed, control);
@@ -293,90 +286,4 @@ impl<'a> Planner<'a> {
 fn likeliest(mdp: &Mdp, policy: &Policy) -> Vec<usize> {
     let action = |state| policy.likeliest(0, state).filter(|_| mdp.spec.actions(state) > 0);
     (0..policy.states()).map(|state| action(state).unwrap_or(0)).collect()
-}
-
-/// An error that meets any relative tolerance, so that a value of 0 can.
-const NEGLIGIBLE: f64 = 1e-260;
-
-/// Entries of the table read between looks at the wish to stop.
-const WORK_BETWEEN_LOOKS: usize = 1 << 20;
-
-/// Work on so many states repays waking another thread.
-const PARALLEL_STATES: usize = 10_000;
-
-/// When a solve is to stop, and whom it tells of its progress.
-#[derive(Clone)]
-struct Control<'a> {
-    tolerance: f64,
-    /// A share of each value, which takes the tolerance's place where a method can use it; else 0.
-    relative: f64,
-    first_method: Method,
-    iteration_limit: u64,
-    iterations: u64,
-    progress: &'a (dyn Fn(f64) + Sync),
-    stop: &'a (dyn Fn() -> bool + Sync),
-    work: usize,
-}
-
-impl<'a> Control<'a> {
-    fn new(planner: &Planner<'a>) -> Self {
-        let &Planner { tolerance, first_method, iteration_limit, progress, stop, .. } = planner;
-        let (relative, iterations, work) = (0.0, 0, WORK_BETWEEN_LOOKS);
-        Self {
-            tolerance,
-            relative,
-            first_method,
-            iteration_limit,
-            iterations,
-            progress,
-            stop,
-            work,
-        }
-    }
-
-    /// Counts an iteration that ended with this error bound.
-    fn report(&mut self, error_bound: f64) {
-        self.iterations += 1;
-        (self.progress)(error_bound);
-    }
-
-    fn is_spent(&self) -> bool {
-        self.iterations >= self.iteration_limit
-    }
-
-    fn verdict(&self, is_close_enough: bool) -> Stopped {
-        match (is_close_enough, self.is_spent()) {
-            (true, _) => Stopped::Converged,
-            (false, true) => Stopped::IterationLimit,
-            (false, false) => Stopped::Precision,
-        }
-    }
-
-    /// Does two tasks on so many `states`, side by side if that is worth it.
-    fn join<T: Send, R: Send>(
-        &mut self,
-        states: usize,
-        [first, second]: [T; 2],
-        work: impl Fn(T, &mut Self) -> Result<R, Error> + Sync,
-    ) -> Result<[R; 2], Error> {
-        if states < PARALLEL_STATES {
-            return Ok([work(first, self)?, work(second, self)?]);
-        }
-        let mut other = self.clone();
-        let (first, second) = rayon::join(|| work(first, self), || work(second, &mut other));
-        Ok([first?, second?])
-    }
-
-    /// Counts entries read, and now and then looks whether to stop.
-    #[inline]
-    fn work(&mut self, entries: usize) -> Result<(), Error> {
-        self.work += entries + 1;
-        if self.work > WORK_BETWEEN_LOOKS {
-            self.work = 0;
-            if (self.stop)() {
-                return Err(Error::Interrupted);
-            }
-        }
-        Ok(())
-    }
 }

@@ -30,10 +30,9 @@ pub(super) fn solve(
 ) -> Result<Vec<Value>, Error> {
     let settled = graph_bounds::settle(process, usable, accuracy);
     let system = System::new(process, |row| usable[row], |state| Some(settled[state]?.rounded()));
-    // These states have finite values. The caller fills in the table's figures.
-    let overflow = Err(Error::Overflow { reward: f64::NAN, gamma: f64::NAN });
+    // These states have finite values, so one that is not has overflowed.
     if system.process.rows.iter().any(|row| !(row.reward.abs() + row.reward_error).is_finite()) {
-        return overflow;
+        return Err(control.overflow.clone());
     }
     let mut found = None;
     for method in &[sweeps::enclose, intervals::enclose][usize::from(is_slow)..] {
@@ -46,7 +45,7 @@ pub(super) fn solve(
         None => narrow(&system, accuracy, control)?,
     };
     if found.iter().any(|value| !value.estimate.is_finite() || value.row == NONE) {
-        return overflow;
+        return Err(control.overflow.clone());
     }
     let mut values: Vec<Value> =
         settled.into_iter().map(|it| it.unwrap_or(Value::exact(f64::NEG_INFINITY))).collect();

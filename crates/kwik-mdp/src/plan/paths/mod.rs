@@ -55,7 +55,6 @@ pub(super) fn run(
             Error::InfiniteValue { state, value } => {
                 Error::InfiniteValue { state, value: sign * value }
             }
-            Error::Overflow { .. } => Error::Overflow { reward: mdp.largest_reward(), gamma },
             error => error,
         })?
     };
