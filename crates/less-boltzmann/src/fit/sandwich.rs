@@ -19,9 +19,8 @@ pub enum StdErrors {
     Classical,
     /// The sandwich estimate: right for independent choices even if the model is not.
     Robust,
-    /// The sandwich estimate over the persons of [`Choices::with_persons`](crate::Choices::with_persons),
-    /// times `G / (G - 1)` for
-    /// `G` persons: right even if a person's choices depend on each other. Intervals are then
+    /// The sandwich estimate over the [persons](crate::Choices::with_persons), times `G / (G - 1)`
+    /// for `G` of them: right even if a person's choices depend on each other. Intervals are then
     /// Student's, with `G - 1` degrees of freedom.
     ByPerson,
 }

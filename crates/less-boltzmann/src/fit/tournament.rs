@@ -212,8 +212,10 @@ impl Contests<'_> {
             (self.choices.person_numbers().unwrap_or_default(), self.choices.counts());
         let (mut judged, mut seen) = (vec![0.0; self.choices.persons()], Vec::new());
         for (a, b) in self.pairs() {
-            judged[persons[a]] += counts[a] + counts[b];
-            seen.extend([a, b].map(|it| ((self.names[it], persons[a]), counts[a] + counts[b])));
+            for chosen in [a, b].into_iter().filter(|&it| counts[it] > 0.0) {
+                judged[persons[chosen]] += counts[chosen];
+                seen.extend([a, b].map(|it| ((self.names[it], persons[chosen]), counts[chosen])));
+            }
         }
         seen.sort_by_key(|it| it.0);
         let all = effective_judges(judged.into_iter()).max(2.0);
