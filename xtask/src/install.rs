@@ -79,32 +79,8 @@ pub(crate) fn check(sh: &Shell) -> Result<()> {
 fn unpack(sh: &Shell, packages: &Path, name: &str) -> Result<PathBuf> {
     cmd!(sh, "tar -xzf {packages}/package/{name}-{VERSION}.crate").quiet().run()?;
     let folder = sh.current_dir().join(format!("{name}-{VERSION}"));
-    let shown_in_its_docs = [
-        "kwik-bounds",
-        "kwik-certify",
-        "kwik-structure",
-        "kwik-evaluate",
-        "kwik-refute",
-        "kwik-race",
-        "kwik-select",
-        "kwik-replicate",
-        "kwik-cli",
-        "kwik-irl",
-        "kwik-kernel",
-        "kwik-report",
-        "kwik-table",
-        "kwik-runtime",
-        "kwik-task",
-        "kwik-env",
-        "kwik-logs",
-        "kwik-declare",
-        "kwik-findings",
-        "kwik-acting",
-        "kwik-control",
-        "kwik-learn",
-        "kwik-reward",
-    ];
-    let example = (!shown_in_its_docs.contains(&name)).then_some("examples");
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates").join(name);
+    let example = source.join("examples").exists().then_some("examples");
     for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"].into_iter().chain(example) {
         ensure!(folder.join(file).exists(), "the package {name} lacks {file}");
     }
