@@ -140,13 +140,18 @@ impl Mdp {
     /// The mean size of a pair's rewards, which scales the rounding in their mean.
     #[inline]
     pub(crate) fn reward_size(&self, pair: usize) -> f64 {
-        let range = self.spec.reward_range();
-        if range.lower() >= 0.0 || range.upper() <= 0.0 {
+        if self.has_rewards_of_one_sign() {
             return self.mean_reward[pair].abs();
         }
         self.rows(pair)
             .map(|row| sum::weighted(self.probability[row], self.reward[row].abs()))
             .sum()
+    }
+
+    #[inline]
+    pub(crate) fn has_rewards_of_one_sign(&self) -> bool {
+        let range = self.spec.reward_range();
+        range.lower() >= 0.0 || range.upper() <= 0.0
     }
 
     pub(crate) fn largest_reward(&self) -> f64 {

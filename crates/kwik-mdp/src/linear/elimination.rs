@@ -204,7 +204,11 @@ impl<'a> Factors<'a> {
     }
 
     pub(crate) fn solve(&self, constants: &[f64]) -> Vec<f64> {
-        let (Ordering { places, later, .. }, mut x) = (self.ordering, self.forward(constants));
+        self.backward(self.forward(constants))
+    }
+
+    fn backward(&self, mut x: Vec<f64>) -> Vec<f64> {
+        let Ordering { places, later, .. } = self.ordering;
         for place in (0..x.len()).rev() {
             x[place] += dot_row(&x, later, &self.upper, place);
         }
@@ -217,8 +221,9 @@ impl<'a> Factors<'a> {
             |numbers: &[f64]| numbers.iter().filter(|&&x| x > 0.0).fold(1.0, |a, &b| b.min(a));
         let factor = least(&self.lower).min(least(&self.upper)).min(least(&self.leaks));
         let forward = self.forward(constants);
-        let solution = self.solve(constants);
-        let is_sound = factor * factor.min(least(&forward)).min(least(&solution)) > 1e-300;
+        let least_forward = least(&forward);
+        let solution = self.backward(forward);
+        let is_sound = factor * factor.min(least_forward).min(least(&solution)) > 1e-300;
         (is_sound && solution.iter().all(|x| x.is_finite())).then_some(solution)
     }
 

@@ -181,8 +181,7 @@ impl<'a> Planner<'a> {
     }
 
     fn run(&self, mdp: &Mdp, fixed: Option<&Policy>) -> Result<Solution, Error> {
-        let (rewards, gamma) = (mdp.spec.reward_range(), self.objective.gamma());
-        let reward = mdp.largest_reward();
+        let (reward, gamma) = (mdp.largest_reward(), self.objective.gamma());
         let control = &mut Control::new(self, Error::Overflow { reward, gamma });
         let room = if gamma < 1.0 { (1.0 - gamma).powi(3) } else { 1e-50 };
         if reward > 1e300 * room {
@@ -193,7 +192,7 @@ impl<'a> Planner<'a> {
         }
         // Most methods work to an amount, so that starts from a guess at the value's size.
         control.tolerance = self.tolerance * reward + NEGLIGIBLE;
-        if rewards.lower() >= 0.0 || rewards.upper() <= 0.0 {
+        if mdp.has_rewards_of_one_sign() {
             control.relative = self.tolerance;
         }
         let mut best = self.run_once(mdp, fixed, control)?;

@@ -17,16 +17,17 @@ use crate::plan::Control;
 use crate::sum::Rounded;
 use crate::{EndComponents, Error};
 
-pub(super) fn solve(mut process: Process, control: &mut Control) -> Result<Vec<Value>, Error> {
+/// The process keeps its moves, and loses its rewards.
+pub(super) fn solve(process: &mut Process, control: &mut Control) -> Result<Vec<Value>, Error> {
     let ends = EndComponents::among(&process.graph, |row| process.rows[row].ending == 0.0);
     let width = control.tolerance / 4.0;
-    let gains = Gains::new(&process, &ends, |_| true, |low, high| high - low <= width, control)?;
+    let gains = Gains::new(process, &ends, |_| true, |low, high| high - low <= width, control)?;
     let middle = |(lower, upper): (f64, f64)| lower.midpoint(upper);
     let miss = |bounds: &(f64, f64)| (bounds.1 - middle(*bounds)).max(middle(*bounds) - bounds.0);
     let gain_error = gains.bounds.iter().map(miss).fold(0.0, f64::max).next_up();
 
     process.rows.iter_mut().for_each(|row| (row.reward, row.reward_error) = (0.0, 0.0));
-    let collapsed = Collapsed::new(&process, &ends, |home| Some(middle(gains.bounds[home])));
+    let collapsed = Collapsed::new(process, &ends, |home| Some(middle(gains.bounds[home])));
     let usable = vec![true; collapsed.process.rows.len()];
     let mut values =
         enclose::solve(&collapsed.process, (&usable, false), Accuracy::new(control), control)?;

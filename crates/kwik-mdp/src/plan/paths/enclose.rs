@@ -34,16 +34,14 @@ pub(super) fn solve(
     if system.process.rows.iter().any(|row| !(row.reward.abs() + row.reward_error).is_finite()) {
         return Err(control.overflow.clone());
     }
-    let mut found = None;
-    for method in &[sweeps::enclose, intervals::enclose][usize::from(is_slow)..] {
-        if found.is_none() {
-            found = method(&system.process, accuracy, control)?;
-        }
-    }
-    let found = match found {
-        Some(found) => found,
-        None => narrow(&system, accuracy, control)?,
-    };
+    let found =
+        if !is_slow && let Some(found) = sweeps::enclose(&system.process, accuracy, control)? {
+            found
+        } else if let Some(found) = intervals::enclose(&system.process, accuracy, control)? {
+            found
+        } else {
+            narrow(&system, accuracy, control)?
+        };
     if found.iter().any(|value| !value.estimate.is_finite() || value.row == NONE) {
         return Err(control.overflow.clone());
     }

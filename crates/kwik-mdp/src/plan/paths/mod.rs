@@ -48,8 +48,9 @@ pub(super) fn run(
         (true, true) => Endless::Worst,
     };
     let found = if objective.criterion() == Criterion::Average {
-        let process = Process::new(table);
-        Found::new(&process, &average::solve(process.clone(), control)?)
+        let mut process = Process::new(table);
+        let values = average::solve(&mut process, control)?;
+        Found::new(&process, &values)
     } else {
         totals(table, endless, control).map_err(|error| match error {
             Error::InfiniteValue { state, value } => {
